@@ -1,0 +1,30 @@
+# The three kinds of target. Every include is spelled from the repository's root.
+
+function(sope_configure target)
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${SOPE_WARNINGS}>")
+endfunction()
+
+# sope_library(name SOURCES ... [PUBLIC deps...] [PRIVATE deps...])
+function(sope_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  add_library(${name} STATIC ${arg_SOURCES})
+  sope_configure(${name})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# sope_program(name SOURCES ... DEPS ...)
+function(sope_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPS")
+  add_executable(${name} ${arg_SOURCES})
+  sope_configure(${name})
+  target_link_libraries(${name} PRIVATE ${arg_DEPS})
+endfunction()
+
+# sope_test(name SOURCES ... DEPS ...). Tests run in the repository's root and name files from it.
+function(sope_test name)
+  sope_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main absl::status_matchers)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+endfunction()

@@ -1,0 +1,32 @@
+# Language levels, warnings and output folders.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+set(SOPE_WARNINGS -Wall -Wextra -Wno-missing-field-initializers)
+if(SOPE_WERROR)
+  list(APPEND SOPE_WARNINGS -Werror)
+endif()
+
+if(SOPE_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # Later GPUs compile sm_90's PTX when they load it.
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_HOST_COMPILER)
+    set(CMAKE_CUDA_HOST_COMPILER "${CMAKE_CXX_COMPILER}")
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+endif()
+
+# A conda prefix has a newer libstdc++ than the system's, and its linker needs to be told so.
+if(CMAKE_PREFIX_PATH)
+  list(GET CMAKE_PREFIX_PATH 0 prefix)
+  add_link_options("-L${prefix}/lib" "LINKER:-rpath-link,${prefix}/lib" "LINKER:--as-needed")
+  list(APPEND CMAKE_BUILD_RPATH "${prefix}/lib")
+endif()

@@ -1,0 +1,1 @@
+#include "core/packed_cloud.h"

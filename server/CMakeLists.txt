@@ -1,0 +1,7 @@
+add_subdirectory(cloud)
+add_subdirectory(model/checkpoint)
+add_subdirectory(model/script)
+add_subdirectory(model/network)
+add_subdirectory(engine)
+add_subdirectory(pipeline)
+add_subdirectory(rpc)

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sope {
+
+// A run of the grammar's flat token table: the tokens whose logits one row needs.
+struct TokenSet {
+  int32_t offset = 0;
+  int32_t count = 0;
+};
+
+}  // namespace sope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "core/point_view.h"
+#include "server/engine/call.h"
+#include "server/engine/options.h"
+#include "server/model/script/sampling.h"
+#include "server/pipeline/perception.h"
+
+namespace sope {
+
+// Turns clouds into scenes. Thread-safe.
+class Pipeline {
+ public:
+  using Done = absl::AnyInvocable<void(absl::StatusOr<Perception>) &&>;
+
+  // Loads the model, checks the device's kernels and warms up.
+  static absl::StatusOr<std::unique_ptr<Pipeline>> Create(const EngineOptions& options);
+
+  // Fails the calls that are still in flight with UNAVAILABLE.
+  virtual ~Pipeline() = default;
+
+  // Returns at once, and calls `done` exactly once on any thread, perhaps this one. The bytes
+  // behind `points` must stay until then.
+  virtual void Perceive(const PointView& points, const Sampling& sampling,
+                        std::shared_ptr<const Call> call, Done done) = 0;
+
+  [[nodiscard]] virtual const ModelInfo& model() const = 0;
+  [[nodiscard]] virtual EngineLoad load() const = 0;
+};
+
+}  // namespace sope
