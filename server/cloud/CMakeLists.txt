@@ -1,0 +1,3 @@
+sope_library(sope_cloud
+  SOURCES occupancy.cc
+  PUBLIC sope_core)

@@ -61,6 +61,9 @@ struct ModelConfig {
   float repetition_penalty = 1;         // From generation_config.json; only sampling applies it.
 };
 
+// Whether a script can carry `name` as a box's class.
+bool IsCategoryName(std::string_view name);
+
 // INVALID_ARGUMENT names the key that is missing, out of range or unsupported.
 absl::StatusOr<ModelConfig> ParseModelConfig(std::string_view json);
 
