@@ -1,0 +1,69 @@
+// One decoder step's input: the rows of several sequences, end to end.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/host_device.h"
+#include "kernels/rotary.h"
+
+namespace sope {
+
+// Slots in a page of the KV cache. A page's visibility is then one 64-bit mask.
+inline constexpr int kPageSlots = 64;
+
+struct AttentionShape {
+  int heads = 0;
+  int kv_heads = 0;
+  int head_dim = 0;
+
+  [[nodiscard]] SOPE_HOST_DEVICE int group() const { return heads / kv_heads; }
+  [[nodiscard]] SOPE_HOST_DEVICE int width() const { return heads * head_dim; }
+};
+
+// The slots that a row attends to: all of the first `prefix`, then slot `prefix + i` for each bit
+// i of `ancestors`. A causal row has a prefix only; a guess in a tree adds its branch and itself.
+struct Visibility {
+  int32_t prefix = 0;
+  uint64_t ancestors = 0;
+
+  // Bit i stands for slot `first + i`.
+  [[nodiscard]] SOPE_HOST_DEVICE uint64_t Mask(int first) const {
+    const int ahead = prefix - first;
+    if (ahead >= 64) return ~uint64_t{0};
+    if (ahead >= 0) return ((uint64_t{1} << ahead) - 1) | ancestors << ahead;
+    return ahead > -64 ? ancestors >> -ahead : 0;
+  }
+};
+
+struct Row {
+  int32_t token = 0;  // A token, or with `is_point` an index into the segment's point tokens.
+  bool is_point = false;
+  Position position;  // Independent of the slot: sibling guesses share a position.
+  Visibility sees;
+  int32_t first_choice = 0;  // The run of the token table whose logits this row needs.
+  int32_t choices = 0;
+};
+
+// One sequence's rows. They fill its slots from `first_slot` on, in order.
+struct Segment {
+  int first_row = 0;
+  int rows = 0;
+  int first_slot = 0;
+  std::span<const int32_t> pages;  // Slot s lies in pages[s / kPageSlots].
+  const void* points = nullptr;    // Point tokens, as the back end's encoder left them.
+};
+
+struct Batch {
+  std::vector<Row> rows;
+  std::vector<Segment> segments;
+
+  [[nodiscard]] int64_t CountLogits() const {
+    int64_t count = 0;
+    for (const Row& row : rows) count += row.choices;
+    return count;
+  }
+};
+
+}  // namespace sope

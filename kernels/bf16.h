@@ -1,0 +1,23 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace sope {
+
+// The upper half of a float.
+struct Bf16 {
+  uint16_t bits;
+
+  // To nearest, ties to even.
+  static constexpr Bf16 Round(float value) {
+    const auto wide = std::bit_cast<uint32_t>(value);
+    return {static_cast<uint16_t>((wide + 0x7FFF + (wide >> 16 & 1)) >> 16)};
+  }
+
+  [[nodiscard]] constexpr float ToFloat() const {
+    return std::bit_cast<float>(uint32_t{bits} << 16);
+  }
+};
+
+}  // namespace sope

@@ -1,0 +1,198 @@
+// Packed points to the encoder's voxels: thin, drop outliers, voxelize.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/point_view.h"
+#include "kernels/cloud/curves.h"
+#include "kernels/cloud/groups.h"
+#include "kernels/cloud/point_tree.h"
+#include "kernels/cloud/voxels.h"
+
+namespace sope {
+namespace voxelize {
+
+using Point = std::array<double, 3>;
+
+struct Sample {
+  Point position;
+  std::array<float, 3> color;
+};
+
+// Cubes of side `size`, counted from `origin` as far as `max`.
+struct Grid {
+  Grid(const Point& origin, const Point& max, double size) : origin(origin), size(size) {
+    max_coordinate = std::max({Coordinate(max, 0), Coordinate(max, 1), Coordinate(max, 2)});
+    bits = static_cast<int>(std::bit_width(max_coordinate));
+  }
+
+  [[nodiscard]] SOPE_HOST_DEVICE uint32_t Coordinate(const Point& p, int axis) const {
+    return static_cast<uint32_t>((p[axis] - origin[axis]) / size);
+  }
+  [[nodiscard]] SOPE_HOST_DEVICE uint64_t MortonKey(const Point& p) const {
+    return MortonCode(Coordinate(p, 0), Coordinate(p, 1), Coordinate(p, 2));
+  }
+  [[nodiscard]] SOPE_HOST_DEVICE uint64_t RasterKey(const Point& p) const {
+    return RasterCode(Coordinate(p, 0), Coordinate(p, 1), Coordinate(p, 2), bits);
+  }
+  // Sorts after every cell.
+  [[nodiscard]] SOPE_HOST_DEVICE uint64_t DiscardKey() const { return uint64_t{1} << 3 * bits; }
+  [[nodiscard]] int key_bits() const { return 3 * bits + 1; }
+
+  Point origin;
+  double size;
+  uint32_t max_coordinate;
+  int bits;
+};
+
+// The mean of read(i) for i in [first, last).
+template <class Read>
+SOPE_HOST_DEVICE Sample Mean(const int32_t* first, const int32_t* last, Read read) {
+  Point position = {};
+  Point color = {};
+  for (const int32_t* i = first; i != last; ++i) {
+    const Sample sample = read(*i);
+    for (int c = 0; c < 3; ++c) {
+      position[c] += sample.position[c];
+      color[c] += sample.color[c];
+    }
+  }
+  Sample mean;
+  for (int c = 0; c < 3; ++c) {
+    mean.position[c] = position[c] / static_cast<double>(last - first);
+    mean.color[c] = static_cast<float>(color[c] / static_cast<double>(last - first));
+  }
+  return mean;
+}
+
+// One sample for each occupied cell of `grid`, in Morton order.
+template <class Machine>
+Buffer<Sample> Thin(Machine& machine, const PointView points, int finite, const Grid grid) {
+  const Groups cells = GroupByKey(machine, static_cast<int>(points.count), finite, grid.key_bits(),
+                                  [=] SOPE_HOST_DEVICE(int i) {
+                                    const Point p = points.Position(i);
+                                    return IsFinite(p) ? grid.MortonKey(p) : grid.DiscardKey();
+                                  });
+  Buffer<Sample> samples = machine.template Borrow<Sample>(cells.count);
+  Sample* out = samples.data();
+  const int32_t* members = cells.sorted.indices.data();
+  const int32_t* first = cells.first.data();
+  machine.ForEach(cells.count, [=] SOPE_HOST_DEVICE(int cell) {
+    out[cell] = Mean(members + first[cell], members + first[cell + 1],
+                     [&](int i) { return Sample{points.Position(i), points.Color(i)}; });
+  });
+  return samples;
+}
+
+// Each sample's mean distance to its nearest neighbours, in some unit.
+template <class Machine>
+Buffer<float> MeasureSpacing(Machine& machine, const Sample* samples, int count, const Grid grid) {
+  Buffer<FixedPoint> fixed = machine.template Borrow<FixedPoint>(count);
+  FixedPoint* points = fixed.data();
+  const double scale = kFixedRange / (grid.size * (grid.max_coordinate + 1));
+  machine.ForEach(count, [=] SOPE_HOST_DEVICE(int i) {
+    const auto fix = [&](int axis) {
+      return static_cast<int32_t>((samples[i].position[axis] - grid.origin[axis]) * scale);
+    };
+    points[i] = {fix(0), fix(1), fix(2)};
+  });
+  const Buffer<FixedBox> boxes = BoundNodes(machine, points, count);
+  return machine.MeanNeighborDistances({points, count, PointTree::CountLeaves(count), boxes.data()});
+}
+
+struct Moments {
+  double sum = 0;
+  double squares = 0;
+
+  SOPE_HOST_DEVICE Moments operator+(const Moments& b) const {
+    return {sum + b.sum, squares + b.squares};
+  }
+};
+
+template <class Machine>
+double OutlierThreshold(Machine& machine, const float* spacing, int count) {
+  const auto [sum, squares] = machine.template Reduce<Moments>(count, [=] SOPE_HOST_DEVICE(int i) {
+    return Moments{spacing[i], static_cast<double>(spacing[i]) * spacing[i]};
+  });
+  const double mean = sum / count;
+  return mean + kOutlierSigmas * std::sqrt(std::max(squares - sum * mean, 0.0) / (count - 1));
+}
+
+struct Hull {
+  static constexpr double kFar = std::numeric_limits<double>::infinity();
+
+  int count = 0;
+  Point min = {kFar, kFar, kFar};
+  Point max = {-kFar, -kFar, -kFar};
+
+  SOPE_HOST_DEVICE Hull operator+(Hull b) const {
+    b.count += count;
+    for (int c = 0; c < 3; ++c) {
+      b.min[c] = std::min(b.min[c], min[c]);
+      b.max[c] = std::max(b.max[c], max[c]);
+    }
+    return b;
+  }
+};
+
+}  // namespace voxelize
+
+// `points` lies in the machine's memory. `bounds` holds at least one point, and spans at most
+// kMaxRawExtentM.
+template <class Machine>
+Voxels VoxelizeOn(Machine& machine, const PointView& points, const CloudBounds& bounds,
+                  double voxel_m, double max_extent_m) {
+  using voxelize::Grid, voxelize::Hull, voxelize::Point, voxelize::Sample;
+
+  Point origin = bounds.min;
+  for (double& coordinate : origin) coordinate -= kThinningVoxelM / 2;
+  const Grid fine(origin, bounds.max, kThinningVoxelM);
+  const Buffer<Sample> thinned =
+      voxelize::Thin(machine, points, static_cast<int>(bounds.points), fine);
+  const Sample* samples = thinned.data();
+  const int count = static_cast<int>(thinned.size());
+
+  const Buffer<float> spacings = voxelize::MeasureSpacing(machine, samples, count, fine);
+  const float* spacing = spacings.data();
+  const double threshold = voxelize::OutlierThreshold(machine, spacing, count);
+  const Hull kept = machine.template Reduce<Hull>(count, [=] SOPE_HOST_DEVICE(int i) {
+    return spacing[i] < threshold ? Hull{1, samples[i].position, samples[i].position} : Hull{};
+  });
+
+  Voxels voxels = {.kept = kept.count, .outliers = count - kept.count, .corner = kept.min};
+  if (kept.count == 0) return voxels;
+  for (int c = 0; c < 3; ++c) voxels.extent[c] = kept.max[c] - kept.min[c];
+  if (std::ranges::max(voxels.extent) >= max_extent_m) return voxels;
+
+  const Grid grid(kept.min, kept.max, voxel_m);
+  const Groups groups =
+      GroupByKey(machine, count, kept.count, grid.key_bits(), [=] SOPE_HOST_DEVICE(int i) {
+        return spacing[i] < threshold ? grid.RasterKey(samples[i].position) : grid.DiscardKey();
+      });
+  voxels.count = groups.count;
+  voxels.max_coordinate = static_cast<int>(grid.max_coordinate);
+  voxels.cells = machine.template Borrow<Cell>(groups.count);
+  voxels.features = machine.template Borrow<float>(int64_t{kVoxelFeatures} * groups.count);
+
+  Cell* cells = voxels.cells.data();
+  float* features = voxels.features.data();
+  const uint64_t* keys = groups.sorted.keys.data();
+  const int32_t* members = groups.sorted.indices.data();
+  const int32_t* first = groups.first.data();
+  machine.ForEach(groups.count, [=] SOPE_HOST_DEVICE(int v) {
+    const Sample mean = voxelize::Mean(members + first[v], members + first[v + 1],
+                                       [&](int i) { return samples[i]; });
+    cells[v] = RasterCell(keys[first[v]], grid.bits);
+    for (int c = 0; c < 3; ++c) {
+      features[v * kVoxelFeatures + c] = static_cast<float>(mean.position[c] - grid.origin[c]);
+      features[v * kVoxelFeatures + 3 + c] = mean.color[c] / 127.5F - 1;
+    }
+  });
+  return voxels;
+}
+
+}  // namespace sope

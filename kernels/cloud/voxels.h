@@ -1,0 +1,55 @@
+// What the encoder reads: a cleaned cloud's voxels, and their pyramid. The arrays lie in the
+// memory of the machine that made them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "kernels/memory_pool.h"
+
+namespace sope {
+
+using Cell = std::array<uint16_t, 3>;
+
+// Metres from the corner, then colour in [-1, 1].
+inline constexpr int kVoxelFeatures = 6;
+
+// Clean-up is SpatialLM's: thin to one point a voxel, then drop each point whose mean distance to
+// its nearest neighbours (itself among them) is too far above the cloud's mean.
+inline constexpr double kThinningVoxelM = 0.025;
+inline constexpr int kOutlierNeighbors = 15;
+inline constexpr double kOutlierSigmas = 2;
+
+// A Morton code has 21 bits an axis.
+inline constexpr double kMaxRawExtentM = 50'000;
+
+struct Voxels {
+  int count = 0;     // Zero if clean-up left nothing, or left more than the extent asked for.
+  int kept = 0;      // Thinned points that clean-up kept,
+  int outliers = 0;  // and dropped.
+  std::array<double, 3> corner = {};  // The kept points' minimum.
+  std::array<double, 3> extent = {};
+  int max_coordinate = 0;  // Of any cell, along any axis.
+  Buffer<Cell> cells;      // Sorted by x, y, z.
+  Buffer<float> features;  // [count, kVoxelFeatures]
+};
+
+enum class Curve : uint8_t { kZ, kZTransposed, kHilbert, kHilbertTransposed };
+
+inline constexpr int kTaps = 27;
+
+// The occupied voxels at one resolution, sorted by x, y, z.
+struct Level {
+  int count = 0;
+  Buffer<Cell> cells;
+  Buffer<std::array<float, 3>> centers;  // Each is the mean of its children's.
+  Buffer<int32_t> neighbors;             // [count, kTaps], x slowest; -1 where empty.
+  std::vector<Buffer<int32_t>> orders;   // For each curve, the rows in its order.
+
+  // Voxel i pools the finer level's rows children[first_child[i]] up to first_child[i + 1].
+  Buffer<int32_t> first_child;
+  Buffer<int32_t> children;
+};
+
+}  // namespace sope

@@ -1,0 +1,33 @@
+// Attention on the CPU. A thread holds the scores of a few dozen queries at a time, in its cache.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/batch.h"
+#include "kernels/cloud/voxels.h"
+
+namespace sope::cpu {
+
+// One layer's keys and values, as [page, kv head, key or value, kPageSlots * head_dim].
+struct KvLayer {
+  float* data = nullptr;
+  AttentionShape shape;
+
+  static int64_t PageFloats(const AttentionShape& shape) {
+    return int64_t{2} * shape.kv_heads * kPageSlots * shape.head_dim;
+  }
+};
+
+// `qkv` is [rows, (heads + 2 kv_heads) * head_dim] and `turns` is [rows, head_dim], as Rotate takes
+// them. Rotates the queries and keys in place, and puts the keys and values in their slots.
+void RotateAndCache(const Batch& batch, const float* turns, float* qkv, const KvLayer& cache);
+
+// Grouped-query attention of each row's queries over the slots that it sees.
+void AttendPaged(const Batch& batch, const float* qkv, const KvLayer& cache, float* out);
+
+// Attention within runs of `patch` rows, taken in `order`. `qkv` is [rows, 3, heads, head_dim]. The
+// last run also attends to enough of the rows before it to make a whole patch.
+void AttendPatches(const float* qkv, const int32_t* order, int rows, int patch, int heads,
+                   int head_dim, float* out);
+
+}  // namespace sope::cpu

@@ -1,0 +1,77 @@
+#include "kernels/cpu/machine.h"
+
+#include <hwy/contrib/sort/vqsort.h>
+#include <sys/mman.h>
+
+#include <bit>
+#include <cstdlib>
+#include <new>
+
+#include "kernels/cloud/pyramid.h"
+#include "kernels/cloud/voxelize.h"
+#include "kernels/cpu/neighbors.h"
+
+namespace sope::cpu {
+namespace {
+
+// Weights are streamed once a step, and huge pages spare that a TLB miss every 4 KiB.
+void* Allocate(size_t bytes) {
+  constexpr size_t kCacheLine = 64;
+  constexpr size_t kHugePage = 2 << 20;
+  void* block = nullptr;
+  if (posix_memalign(&block, bytes >= kHugePage ? kHugePage : kCacheLine, bytes) != 0) {
+    throw std::bad_alloc();
+  }
+  if (bytes >= kHugePage) madvise(block, bytes, MADV_HUGEPAGE);
+  return block;
+}
+
+}  // namespace
+
+Machine::Machine() : MemoryPool(Allocate, std::free) {}
+
+Voxels Machine::Voxelize(const PointView& points, const CloudBounds& bounds, double voxel_m,
+                         double max_extent_m) {
+  return VoxelizeOn(*this, points, bounds, voxel_m, max_extent_m);
+}
+
+std::vector<Level> Machine::BuildPyramid(const Voxels& voxels,
+                                         std::span<const std::vector<Curve>> curves) {
+  return BuildPyramidOn(*this, voxels, curves);
+}
+
+// Sorts each key with its index below it, in one word where they fit. That also makes it stable.
+Sorted Machine::SortKeys(Buffer<uint64_t> keys, int key_bits) {
+  const int count = static_cast<int>(keys.size());
+  const int index_bits = static_cast<int>(std::bit_width(static_cast<unsigned>(count)));
+  Buffer<int32_t> indices = Borrow<int32_t>(count);
+  uint64_t* key = keys.data();
+  int32_t* index = indices.data();
+  if (key_bits + index_bits <= 64) {
+    ForEach(count, [=](int i) { key[i] = key[i] << index_bits | i; });
+    hwy::VQSort(key, count, hwy::SortAscending());
+    ForEach(count, [=](int i) {
+      index[i] = static_cast<int32_t>(key[i] & ((1U << index_bits) - 1));
+      key[i] >>= index_bits;
+    });
+  } else {
+    const Buffer<hwy::uint128_t> pairs = Borrow<hwy::uint128_t>(count);
+    hwy::uint128_t* pair = pairs.data();
+    ForEach(count, [=](int i) { pair[i] = {.lo = static_cast<uint64_t>(i), .hi = key[i]}; });
+    hwy::VQSort(pair, count, hwy::SortAscending());
+    ForEach(count, [=](int i) {
+      index[i] = static_cast<int32_t>(pair[i].lo);
+      key[i] = pair[i].hi;
+    });
+  }
+  return {std::move(keys), std::move(indices)};
+}
+
+Buffer<float> Machine::MeanNeighborDistances(const PointTree& tree) {
+  Buffer<float> means = Borrow<float>(tree.count);
+  ParallelFor(tree.count, kGrain,
+              [&](int first, int last) { MeasureNeighbors(tree, first, last, means.data()); });
+  return means;
+}
+
+}  // namespace sope::cpu

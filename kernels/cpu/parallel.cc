@@ -1,0 +1,29 @@
+#include "kernels/cpu/parallel.h"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "kernels/matrix.h"
+
+namespace sope::cpu {
+
+void ParallelFor(int count, int grain, absl::FunctionRef<void(int, int)> body) {
+  // One task a thread, drawing ranges from a counter: a decoder step has dozens of loops that last
+  // microseconds, and splitting them recursively would cost as much as running them.
+  std::atomic<int> next = 0;
+  const auto drain = [&](int /*task*/) {
+    for (int first = 0; (first = next.fetch_add(grain, std::memory_order_relaxed)) < count;) {
+      body(first, std::min(first + grain, count));
+    }
+  };
+  if (count <= grain) return drain(0);
+  tbb::parallel_for(0, std::min(CountThreads(), CeilDiv(count, grain)), drain,
+                    tbb::simple_partitioner());
+}
+
+int CountThreads() { return tbb::this_task_arena::max_concurrency(); }
+
+}  // namespace sope::cpu

@@ -1,0 +1,29 @@
+// Vectorised arithmetic on one row. Widths are multiples of kWidthMultiple, and `out` may be `in`.
+#pragma once
+
+#include "kernels/bf16.h"
+
+namespace sope::cpu {
+
+void Add(const float* in, int width, float* sum);
+void Max(const float* in, int width, float* max);
+void Gelu(float* row, int width);
+
+// out = silu(gate) * up
+void SwiGlu(const float* gate, const float* up, int width, float* out);
+
+void LayerNorm(const float* in, const float* gain, const float* bias, int width, float* out);
+void RmsNorm(const float* in, const float* gain, float epsilon, int width, float* out);
+
+// Turns each pair of channels (i, i + pairs) by the angle whose cosine is turn[i] and whose sine is
+// turn[i + pairs].
+void Rotate(const float* turn, int pairs, float* head);
+
+// Softmax of scale * scores but for the division: returns the sum. Any `count` will do, if the row
+// has room up to the next multiple of kWidthMultiple.
+float Exponentiate(float* scores, int count, float scale);
+
+float Dot(const float* a, const float* b, int width);
+float Dot(const float* a, const Bf16* b, int width);
+
+}  // namespace sope::cpu
