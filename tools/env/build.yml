@@ -11,6 +11,7 @@ dependencies:
   - libprotobuf=6.33.5
   - libabseil=20260107.1
   - prometheus-cpp=1.3.0
+  - cpp-httplib
   - libhwy=1.4
   - tbb-devel
   - eigen

@@ -1,0 +1,22 @@
+# Each goal installs what it needs by itself. docs/building.md lists the variables.
+
+.PHONY: build demo test lint clean help
+.NOTPARALLEL:
+
+build: ## Build everything, with the programs in build/bin/
+	@tools/build
+
+demo: ## Serve the sample scan, print its scene and draw it in out/
+	@tools/demo
+
+test: ## Build everything and run every test
+	@tools/test
+
+lint: ## Run the formatters' checks and the linters
+	@tools/lint
+
+clean: ## Remove build/ and out/, and keep the caches
+	rm -rf build out
+
+help: ## List these goals
+	@awk -F ':.*## ' '/^[a-z]+:/ { printf "make %-6s %s\n", $$1, $$2 }' Makefile
