@@ -1,3 +1,5 @@
+set(SOPE_MODEL_HOME share/sope/models)  # Beside bin/, both here and once installed.
+
 add_subdirectory(cloud)
 add_subdirectory(model/checkpoint)
 add_subdirectory(model/script)
@@ -5,3 +7,7 @@ add_subdirectory(model/network)
 add_subdirectory(engine)
 add_subdirectory(pipeline)
 add_subdirectory(rpc)
+
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${SOPE_MODEL_HOME}")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/models/sope-mini"
+  "${PROJECT_BINARY_DIR}/${SOPE_MODEL_HOME}/sope-mini" SYMBOLIC)

@@ -1,0 +1,18 @@
+find_package(prometheus-cpp CONFIG REQUIRED)
+# Only its header: the package would add TLS and compression, which /metrics does not use.
+find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+
+add_library(sope_health_proto STATIC grpc/health/v1/health.proto)
+target_include_directories(sope_health_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(sope_health_proto PUBLIC protobuf::libprotobuf)
+protobuf_generate(TARGET sope_health_proto)
+
+# The server in front of any Pipeline, so that its tests need no model.
+sope_library(sope_service
+  SOURCES address.cc flags.cc metrics.cc metrics_endpoint.cc perception_service.cc reply.cc
+    request.cc server.cc unary_call.cc
+  PUBLIC sope_core sope_proto prometheus-cpp::core absl::any_invocable absl::time
+  PRIVATE sope_health_proto gRPC::grpc++_reflection CLI11::CLI11 absl::cleanup absl::str_format)
+target_include_directories(sope_service SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
+target_compile_definitions(sope_service PRIVATE
+  SOPE_VERSION="${PROJECT_VERSION}" SOPE_MODEL_FROM_BIN="../${SOPE_MODEL_HOME}/sope-mini")

@@ -1,0 +1,107 @@
+#include "server/rpc/flags.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <system_error>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+
+namespace sope {
+namespace {
+
+// The build tree mirrors an installation, so the model is in the same place in both.
+std::string BundledModel() {
+  std::error_code ignored;  // Loading then fails, and names the folder that it looked for.
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  return (program.parent_path() / SOPE_MODEL_FROM_BIN).lexically_normal();
+}
+
+template <typename T>
+CLI::Range Positive() {
+  return CLI::Range(T{1}, std::numeric_limits<T>::max(), "POSITIVE");
+}
+
+void AddServerFlags(CLI::App& app, ServerOptions& options) {
+  app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 takes a free one");
+  app.add_option("--metrics-listen", options.metrics_listen,
+                 R"(HOST:PORT for Prometheus's /metrics, or "" for none)");
+  app.add_option("--max-message-bytes", options.max_message_bytes, "The largest request")
+      ->check(Positive<int>());
+  app.add_option("--drain-seconds", options.drain_seconds,
+                 "How long a stop waits for the calls in flight")
+      ->check(CLI::NonNegativeNumber);
+}
+
+void AddEngineFlags(CLI::App& app, EngineOptions& options) {
+  app.add_option("--model", options.model, "A checkpoint's folder, or its Hugging Face id");
+  app.add_option("--device", options.device, "auto, cpu, cuda or cuda:N");
+  app.add_option("--task", options.task, "What the prompt asks for: everything, layout or objects")
+      ->check(CLI::IsMember({"all", "arch", "object"}));
+  app.add_option("--categories", options.categories,
+                 "The classes to write, separated by commas; by default the checkpoint's")
+      ->delimiter(',')
+      ->default_str("");
+  app.add_flag("--cpu-bf16-weights", options.cpu_bf16_weights,
+               "Round wider weights to bfloat16 on the CPU, as a GPU always does");
+  app.add_option("--max-points", options.max_points, "The most points in a cloud")
+      ->check(Positive<int64_t>());
+  app.add_option("--max-queue", options.max_queue, "Calls that may wait; more are told to retry")
+      ->check(Positive<int>());
+  app.add_option("--max-batch", options.max_batch, "Scripts that are written at once")
+      ->check(Positive<int>());
+  app.add_option("--max-script-tokens", options.max_script_tokens,
+                 "A longer script is cut off, with a warning")
+      ->check(Positive<int>());
+  app.add_option("--kv-cache-mib", options.kv_cache_mib, "The size of the decoder's KV cache")
+      ->check(Positive<int>());
+}
+
+// --max-queue is also SOPE_MAX_QUEUE.
+void AddVariables(CLI::App& app) {
+  for (CLI::Option* flag : app.get_options()) {
+    if (flag == app.get_help_ptr() || flag == app.get_version_ptr()) continue;
+    const std::string name = absl::StrReplaceAll(flag->get_single_name(), {{"-", "_"}});
+    flag->envname("SOPE_" + absl::AsciiStrToUpper(name));
+  }
+}
+
+// CLI11 passes over a variable whose value fails its check. A typing slip must not go unnoticed.
+void RefuseBadVariables(CLI::App& app) {
+  for (CLI::Option* flag : app.get_options()) {
+    const char* value = std::getenv(flag->get_envname().c_str());
+    if (flag->empty() && value != nullptr && *value != '\0')
+      flag->add_result(value)->run_callback();
+  }
+}
+
+}  // namespace
+
+std::optional<int> ParseFlags(int argc, const char* const* argv, ServerOptions& server,
+                              EngineOptions& engine) {
+  if (engine.model.empty()) engine.model = BundledModel();
+
+  CLI::App app("Serves sope.v1.Perception: point clouds in; walls, doors, windows and boxes out.",
+               "sope-server");
+  app.option_defaults()->always_capture_default();
+  app.set_version_flag("--version", SOPE_VERSION);
+  AddServerFlags(app, server);
+  AddEngineFlags(app, engine);
+  AddVariables(app);
+
+  // CLI11 takes an empty variable for one that is not set, and here it means "off".
+  if (const char* address = std::getenv("SOPE_METRICS_LISTEN")) server.metrics_listen = address;
+  try {
+    app.parse(argc, argv);
+    RefuseBadVariables(app);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
+  return std::nullopt;
+}
+
+}  // namespace sope

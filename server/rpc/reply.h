@@ -1,0 +1,25 @@
+// From plain values to a reply's messages.
+#pragma once
+
+#include "core/scene.h"
+#include "server/engine/report.h"
+#include "server/pipeline/perception.h"
+#include "server/rpc/request.h"
+#include "sope/v1/perception.pb.h"
+
+namespace sope {
+
+using ObjectList = google::protobuf::RepeatedPtrField<v1::Object>;
+
+// An object has the same id whatever the filter drops.
+ObjectList WriteObjects(const Scene& scene, const BoxFilter& filter);
+
+v1::Layout WriteLayout(const Scene& scene);
+
+// `cloud` is the request's, whose frame and stamp are handed back.
+v1::Report WriteReport(const Perception& perception, const v1::PointCloud& cloud,
+                       const ModelInfo& model);
+
+v1::GetModelInfoResponse WriteModelInfo(const ModelInfo& model);
+
+}  // namespace sope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "absl/synchronization/mutex.h"
+#include "server/pipeline/pipeline.h"
+
+namespace sope {
+
+// Holds each call until the test takes it and answers it.
+class FakePipeline final : public Pipeline {
+ public:
+  struct Job {
+    PointView points;
+    Sampling sampling;
+    std::shared_ptr<const Call> call;
+    Done done;
+
+    void Answer(absl::StatusOr<Perception> answer) { std::move(done)(std::move(answer)); }
+  };
+
+  void Perceive(const PointView& points, const Sampling& sampling, std::shared_ptr<const Call> call,
+                Done done) override {
+    const absl::MutexLock lock(mutex_);
+    jobs_.push_back({points, sampling, std::move(call), std::move(done)});
+  }
+
+  [[nodiscard]] const ModelInfo& model() const override { return model_; }
+
+  [[nodiscard]] EngineLoad load() const override {
+    return {.queued = 3, .running = 2, .kv_pages_used = 5, .kv_pages = 64};
+  }
+
+  // Waits for the next call.
+  Job Take() {
+    const absl::MutexLock lock(mutex_);
+    const auto has_job = [this] { return !jobs_.empty(); };
+    CHECK(mutex_.AwaitWithTimeout(absl::Condition(&has_job), absl::Minutes(1)))
+        << "no call reached the pipeline";
+    Job job = std::move(jobs_.front());
+    jobs_.pop_front();
+    return job;
+  }
+
+ private:
+  ModelInfo model_ = {.name = "fake",
+                      .fingerprint = "f00d",
+                      .device = "abacus",
+                      .categories = {"bed", "chair", "sofa"},
+                      .max_points = 10'000'000};
+  absl::Mutex mutex_;
+  std::deque<Job> jobs_;
+};
+
+}  // namespace sope

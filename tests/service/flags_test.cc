@@ -1,0 +1,76 @@
+#include "server/rpc/flags.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+
+namespace sope {
+namespace {
+
+class FlagsTest : public testing::Test {
+ protected:
+  ~FlagsTest() override {
+    for (const char* name : variables_) unsetenv(name);
+  }
+
+  void Set(const char* name, const char* value) {
+    setenv(name, value, 1);
+    variables_.push_back(name);
+  }
+
+  std::optional<int> Parse(std::vector<const char*> flags) {
+    flags.insert(flags.begin(), "sope-server");
+    return ParseFlags(static_cast<int>(flags.size()), flags.data(), server_, engine_);
+  }
+
+  std::vector<const char*> variables_;
+  ServerOptions server_;
+  EngineOptions engine_;
+};
+
+TEST_F(FlagsTest, DefaultsToLoopbackAndTheBundledModel) {
+  ASSERT_EQ(Parse({}), std::nullopt);
+  EXPECT_EQ(server_.listen, "127.0.0.1:50051");
+  EXPECT_EQ(server_.metrics_listen, "127.0.0.1:9464");
+  EXPECT_TRUE(std::filesystem::equivalent(engine_.model, "models/sope-mini"));
+  EXPECT_THAT(engine_.categories, testing::IsEmpty());
+}
+
+TEST_F(FlagsTest, AFlagBeatsAVariableWhichBeatsADefault) {
+  engine_ = {.model = "given", .max_queue = 1, .max_batch = 1};
+  Set("SOPE_MAX_QUEUE", "2");
+  Set("SOPE_MAX_BATCH", "2");
+  Set("SOPE_CATEGORIES", "bed,sofa");
+  Set("SOPE_CPU_BF16_WEIGHTS", "true");
+  ASSERT_EQ(Parse({"--max-batch", "3"}), std::nullopt);
+  EXPECT_EQ(engine_.model, "given");
+  EXPECT_EQ(engine_.max_queue, 2);
+  EXPECT_EQ(engine_.max_batch, 3);
+  EXPECT_THAT(engine_.categories, testing::ElementsAre("bed", "sofa"));
+  EXPECT_TRUE(engine_.cpu_bf16_weights);
+}
+
+TEST_F(FlagsTest, AnEmptyFlagTurnsMetricsOff) {
+  ASSERT_EQ(Parse({"--metrics-listen", ""}), std::nullopt);
+  EXPECT_EQ(server_.metrics_listen, "");
+}
+
+TEST_F(FlagsTest, AnEmptyVariableTurnsMetricsOff) {
+  Set("SOPE_METRICS_LISTEN", "");
+  ASSERT_EQ(Parse({}), std::nullopt);
+  EXPECT_EQ(server_.metrics_listen, "");
+}
+
+TEST_F(FlagsTest, ABadValueIsAnError) {
+  const auto fails = testing::Optional(testing::Ne(0));
+  EXPECT_THAT(Parse({"--max-batch", "0"}), fails);
+  EXPECT_THAT(Parse({"--task", "dance"}), fails);
+  Set("SOPE_MAX_QUEUE", "many");
+  EXPECT_THAT(Parse({}), fails);
+}
+
+}  // namespace
+}  // namespace sope
