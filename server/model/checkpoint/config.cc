@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/status_macros.h"
 #include "server/model/checkpoint/json_reader.h"
 
@@ -107,7 +108,7 @@ std::vector<std::string> ParseCategories(const JsonReader& json) {
   std::vector<std::string> names;
   for (const JsonReader& item : json.Items(0, kMaxCategories)) {
     std::string name = item.String();
-    item.Require(IsCategoryName(name), "must be 1 to 64 letters, digits, spaces or _-/&.");
+    item.Require(IsCategoryName(name), "must be a short name such as dining_chair");
     item.Require(std::ranges::find(names, name) == names.end(), "is listed twice");
     names.push_back(std::move(name));
   }
@@ -117,9 +118,10 @@ std::vector<std::string> ParseCategories(const JsonReader& json) {
 }  // namespace
 
 bool IsCategoryName(std::string_view name) {
-  return !name.empty() && name.size() <= kMaxCategoryBytes && std::ranges::all_of(name, [](char c) {
-    return absl::ascii_isalnum(c) || std::string_view(" _-/&.").find(c) != std::string_view::npos;
-  });
+  if (name.empty() || name.size() > kMaxCategoryBytes) return false;
+  const auto inner = [](char c) { return absl::ascii_isalnum(c) || absl::StrContains(" _-", c); };
+  return absl::ascii_isalpha(name.front()) && absl::ascii_isalnum(name.back()) &&
+         std::ranges::all_of(name, inner);
 }
 
 absl::StatusOr<ModelConfig> ParseModelConfig(std::string_view json) {

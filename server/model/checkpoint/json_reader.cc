@@ -29,11 +29,16 @@ absl::Status JsonReader::status() const { return document_->status; }
 JsonReader JsonReader::operator[](std::string_view key) const {
   if (!value_->is_object()) Expected("an object");
   const auto found = value_->find(key);
-  return {document_, found == value_->end() ? &document_->missing : &*found,
-          absl::StrCat(path_, path_.empty() ? "" : ".", key)};
+  return Member(key, found == value_->end() ? document_->missing : *found);
+}
+
+JsonReader JsonReader::Member(std::string_view key, const nlohmann::json& value) const {
+  return {document_, &value, absl::StrCat(path_, path_.empty() ? "" : ".", key)};
 }
 
 bool JsonReader::present() const { return !value_->is_null(); }
+
+bool JsonReader::is_string() const { return value_->is_string(); }
 
 int64_t JsonReader::Int64(int64_t min, int64_t max) const {
   if (value_->is_number_integer()) {
@@ -81,6 +86,7 @@ std::vector<JsonReader> JsonReader::Items(size_t min, size_t max) const {
     items.assign(min, {document_, &document_->missing, path_});
     return items;
   }
+  items.reserve(value_->size());
   for (const nlohmann::json& item : *value_) {
     items.push_back({document_, &item, absl::StrCat(path_, "[", items.size(), "]")});
   }
@@ -93,8 +99,9 @@ std::vector<std::pair<std::string, JsonReader>> JsonReader::Members() const {
     Expected("an object");
     return members;
   }
+  members.reserve(value_->size());
   for (const auto& member : value_->items()) {
-    members.emplace_back(member.key(), (*this)[member.key()]);
+    members.emplace_back(member.key(), Member(member.key(), member.value()));
   }
   return members;
 }

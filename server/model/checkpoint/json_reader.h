@@ -26,6 +26,7 @@ class JsonReader {
 
   [[nodiscard]] JsonReader operator[](std::string_view key) const;
   [[nodiscard]] bool present() const;  // Neither missing nor null.
+  [[nodiscard]] bool is_string() const;
 
   [[nodiscard]] int64_t Int64(int64_t min, int64_t max) const;
   [[nodiscard]] int Int(int min, int max) const { return static_cast<int>(Int64(min, max)); }
@@ -47,6 +48,7 @@ class JsonReader {
   JsonReader(std::shared_ptr<Document> document, const nlohmann::json* value, std::string path)
       : document_(std::move(document)), value_(value), path_(std::move(path)) {}
 
+  [[nodiscard]] JsonReader Member(std::string_view key, const nlohmann::json& value) const;
   void Expected(std::string_view what) const;
 
   std::shared_ptr<Document> document_;

@@ -1,0 +1,90 @@
+#include "server/model/script/decision.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace sope {
+namespace {
+
+constexpr size_t kMaxRunnerUps = 3;
+constexpr float kLeastRunnerUp = 0.01F;
+
+float Sum(std::span<const float> chances, int begin, int end) {
+  return std::min(1.0F, std::accumulate(chances.begin() + begin, chances.begin() + end, 0.0F));
+}
+
+void KeepRivals(std::span<const float> chances, Decision& decision) {
+  for (int choice = 0; choice < std::ssize(chances); ++choice) {
+    if (choice == decision.choice) continue;
+    Decision::Rival rival = {choice, chances[choice]};
+    for (Decision::Rival& kept : decision.rivals) {
+      if (rival.chance > kept.chance) std::swap(rival, kept);
+    }
+  }
+}
+
+}  // namespace
+
+Decision Decide(const Grammar& grammar, const Cursor& cursor, int position, int choice,
+                std::span<const float> chances) {
+  const int exits = grammar.Exits(cursor);
+  Decision decision = {cursor, position, choice, choice < exits};
+  // Every exit gives the phrase the same value.
+  decision.chance = decision.exit ? Sum(chances, 0, exits) : chances[choice];
+  decision.near_chance = decision.chance;
+  if (cursor.phrase == Phrase::kNumber && !decision.exit) {
+    const int end = std::min(choice + kSpreadBins + 1, static_cast<int>(chances.size()));
+    decision.near_chance = Sum(chances, std::max(choice - kSpreadBins, exits), end);
+  }
+  if (grammar.InClass(cursor) && !grammar.InFreeName(cursor)) KeepRivals(chances, decision);
+  return decision;
+}
+
+float Confidence(std::span<const Decision> line, size_t i) {
+  const Cursor& here = line[i].cursor;
+  const bool digits_follow = i + 1 < line.size() && !line[i + 1].exit &&
+                             line[i + 1].cursor.phrase == here.phrase &&
+                             line[i + 1].cursor.field == here.field;
+  return digits_follow ? line[i].chance : line[i].near_chance;
+}
+
+float LineScore(EntityKind kind, std::span<const Decision> line) {
+  // An opening's position is more reliable than the wall that it names, so that is left out.
+  const bool box = kind == EntityKind::kBox;
+  double log_chance = 0;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const Phrase phrase = line[i].cursor.phrase;
+    if (phrase == Phrase::kClose || (phrase == Phrase::kTag && !box)) continue;
+    log_chance += std::log(Confidence(line, i));
+  }
+  const auto phrases = static_cast<double>(SchemaOf(kind).fields.size() + (box ? 2 : 1));
+  return static_cast<float>(std::exp(log_chance / phrases));
+}
+
+std::vector<LabelScore> RunnerUps(const Grammar& grammar, std::span<const std::string> classes,
+                                  std::span<const Decision> line) {
+  std::vector<LabelScore> labels;
+  float reached = 1;
+  for (const Decision& decision : line) {
+    if (!grammar.InClass(decision.cursor)) continue;
+    for (const Decision::Rival& rival : decision.rivals) {
+      if (rival.chance < kLeastRunnerUp) break;
+      const size_t first = labels.size();
+      for (const ValueRange range : grammar.Values(decision.cursor, rival.choice)) {
+        for (int value = range.low; value <= range.high; ++value)
+          labels.push_back({classes[value]});
+      }
+      for (LabelScore& label : std::span(labels).subspan(first)) {
+        label.score = reached * rival.chance / static_cast<float>(labels.size() - first);
+      }
+    }
+    reached *= decision.chance;
+  }
+  std::erase_if(labels, [](const LabelScore& label) { return label.score < kLeastRunnerUp; });
+  std::ranges::stable_sort(labels, std::greater(), &LabelScore::score);
+  labels.resize(std::min(labels.size(), kMaxRunnerUps));
+  return labels;
+}
+
+}  // namespace sope

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/cloud/occupancy.h"
+#include "server/model/script/grammar.h"
+#include "server/model/script/prior.h"
+#include "server/model/script/proposal.h"
+
+namespace sope {
+
+// Guesses what a script goes on to say. Each guess that proves right saves a decoder step, so the
+// tree grows best first, by the chance of being reached for each row that it costs.
+class Drafter {
+ public:
+  // `grammar` must outlive the drafter.
+  Drafter(const Grammar& grammar, const Occupancy& occupancy);
+
+  // Appends at most `budget` rows as a tree under the last of `rows`, depth first with the
+  // likeliest path first. Every leaf offers a choice.
+  void Draft(const Cursor& cursor, std::span<const Line> lines, int budget,
+             std::vector<Proposal::Row>& rows);
+
+ private:
+  // A place where the model has a choice. A guess and the tokens that it forces lead to it.
+  struct Fork {
+    Cursor cursor;
+    float chance = 1;
+    int first_token = 0;  // In `tokens_`.
+    int tokens = 0;
+    // Inside a phrase, its forecast and how much of that is still possible. 0 at a phrase's start.
+    Prior::Forecast forecast;
+    float possible = 0;
+    int first_child = -1;
+    int last_child = -1;
+    int next_sibling = -1;
+  };
+
+  // Something to do: guess `choice` at `fork`, or else list the choices there.
+  struct Offer {
+    float worth;
+    float chance;
+    float possible;
+    int16_t fork;
+    int16_t choice;
+
+    bool operator<(const Offer& other) const { return worth < other.worth; }
+  };
+  static constexpr int16_t kListChoices = -1;
+
+  void Push(const Offer& offer);
+  void OfferChoices(int fork);
+  void Guess(const Offer& offer);
+  void LayOut(int fork, std::vector<Proposal::Row>& rows) const;
+
+  const Grammar& grammar_;
+  Prior prior_;
+  int budget_ = 0;
+  float least_worth_ = 0;
+  std::vector<Fork> forks_;
+  std::vector<int32_t> tokens_;
+  std::vector<Offer> offers_;  // A heap.
+};
+
+}  // namespace sope

@@ -1,0 +1,138 @@
+#include "server/model/script/prior.h"
+
+namespace sope {
+namespace {
+
+constexpr int kTagSlot = kMaxFields;
+constexpr int kOtherSlot = kMaxFields + 1;
+constexpr int kSlots = kMaxFields + 2;
+
+struct Blur {
+  int bins;
+  float share;
+};
+constexpr auto kBlurTable = std::to_array<Blur>({{0, 0.55F}, {1, 0.3F}, {4, 0.15F}});
+
+// How many observations the hints' own weights are worth.
+constexpr float kInertia = 0.3F;
+// Kept back for values that no hint covers.
+constexpr float kUnforeseen = 0.02F;
+
+int SlotOf(const Cursor& cursor) {
+  if (cursor.phrase == Phrase::kNumber) return cursor.field;
+  return cursor.phrase == Phrase::kTag ? kTagSlot : kOtherSlot;
+}
+
+float Width(ValueRange values) { return static_cast<float>(values.high - values.low + 1); }
+
+}  // namespace
+
+Prior::Prior(const Grammar& grammar, const Occupancy& occupancy)
+    : grammar_(grammar),
+      landmarks_(Landmarks::Find(occupancy, grammar.num_bins())),
+      trust_(size_t{kEntityKinds} * kSlots) {
+  static_assert(kBlurTable.size() == kBlurs);
+  hints_.reserve(64);
+  components_.reserve(size_t{64} * kBlurs);
+  sums_.reserve(1 << 13);
+}
+
+void Prior::Restart(std::span<const Line> lines) {
+  lines_ = lines;
+  sums_.clear();
+  for (size_t i = lines_learned_; i < lines.size(); ++i) {
+    const Line& line = lines[i];
+    const auto walls = std::ranges::count(lines.first(i), EntityKind::kWall, &Line::kind);
+    Cursor cursor = {.phrase = Phrase::kTag,
+                     .walls = static_cast<int16_t>(walls),
+                     .line = line,
+                     .previous = i > 0 ? lines[i - 1] : Line{}};
+    if (line.kind != EntityKind::kWall && !grammar_.InFreeName(cursor)) {
+      Learn(lines.first(i), cursor, line.tag);
+    }
+    cursor.phrase = Phrase::kNumber;
+    for (; cursor.field < SchemaOf(line.kind).fields.size(); ++cursor.field) {
+      Learn(lines.first(i), cursor, line.bins[cursor.field]);
+    }
+  }
+  lines_learned_ = lines.size();
+}
+
+void Prior::ListComponents(std::span<const Line> lines, const Cursor& cursor) {
+  ListHints(grammar_, landmarks_, lines, cursor, hints_);
+  FieldTrust& trust = trust_[(static_cast<int>(cursor.line.kind) * kSlots) + SlotOf(cursor)];
+  const bool number = cursor.phrase == Phrase::kNumber;
+  const int highest = number ? grammar_.num_bins() - 1 : INT32_MAX;
+  components_.clear();
+  const auto add = [&](Trust& trusted, float weight, int low, int high) {
+    const ValueRange values = {std::max(low, 0), std::min(high, highest)};
+    if (values.low <= values.high) components_.push_back({&trusted, weight, values});
+  };
+  for (const auto& [source, weight, values] : hints_) {
+    std::array<Trust, kBlurs>& by_blur = trust[static_cast<int>(source)];
+    if (!number || values.high - values.low > 2 * kBlurTable.back().bins) {
+      add(by_blur[0], weight, values.low, values.high);
+      continue;
+    }
+    for (int i = 0; i < kBlurs; ++i) {
+      const auto [bins, share] = kBlurTable[i];
+      add(by_blur[i], weight * share, values.low - bins, values.high + bins);
+    }
+  }
+}
+
+// One step of online expectation-maximisation.
+void Prior::Learn(std::span<const Line> lines, const Cursor& cursor, int value) {
+  ListComponents(lines, cursor);
+  const auto likelihood = [value](const Component& c) {
+    const bool covers = value >= c.values.low && value <= c.values.high;
+    return covers ? c.weight * c.trust->factor / Width(c.values) : 0;
+  };
+  float total_weight = 0;
+  float total_likelihood = 1e-6F;
+  for (const Component& component : components_) {
+    total_weight += component.weight;
+    total_likelihood += likelihood(component);
+  }
+  for (const Component& component : components_) {
+    component.trust->earned += likelihood(component) / total_likelihood;
+    component.trust->expected += component.weight / total_weight;
+  }
+  for (const Component& component : components_) {
+    Trust& trust = *component.trust;
+    trust.factor = (trust.earned + kInertia) / (trust.expected + kInertia);
+  }
+}
+
+Prior::Forecast Prior::Predict(const Cursor& cursor) {
+  ListComponents(lines_, cursor);
+  if (components_.empty()) return {};
+  Forecast forecast = {components_.front().values, static_cast<int32_t>(sums_.size())};
+  auto& [low, high] = forecast.support;
+  float total = 0;
+  for (Component& component : components_) {
+    total += component.weight *= component.trust->factor;
+    low = std::min(low, component.values.low);
+    high = std::max(high, component.values.high);
+  }
+
+  // Marks where the density steps up and down, and then integrates twice in place.
+  sums_.resize(sums_.size() + high - low + 2);
+  const std::span<int32_t> sums = std::span(sums_).subspan(forecast.offset);
+  const float scale = (1 - kUnforeseen) * kOne / total;
+  for (const Component& component : components_) {
+    const auto density = static_cast<int32_t>(scale * component.weight / Width(component.values));
+    sums[component.values.low - low] += density;
+    sums[component.values.high - low + 1] -= density;
+  }
+  int32_t density = 0;
+  int32_t sum = 0;
+  for (int32_t& entry : sums) {
+    density += entry;
+    entry = sum;
+    sum += density;
+  }
+  return forecast;
+}
+
+}  // namespace sope

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "server/cloud/occupancy.h"
+#include "server/model/script/grammar.h"
+#include "server/model/script/hints.h"
+
+namespace sope {
+
+// Turns hints into a distribution over a phrase's values. A hinted number may be exact, a bin off
+// or several off. As a script is written, the prior learns for each field which sources to trust
+// and how exactly, so one set of hints serves models with different habits.
+class Prior {
+ public:
+  // Valid until the next Restart().
+  struct Forecast {
+    ValueRange support = {0, -1};
+    int32_t offset = 0;  // Of its running sums.
+  };
+
+  // `grammar` must outlive the prior.
+  Prior(const Grammar& grammar, const Occupancy& occupancy);
+
+  // Drops all forecasts, and learns from lines that are new. `lines` must outlast the forecasts.
+  void Restart(std::span<const Line> lines);
+
+  Forecast Predict(const Cursor& cursor);
+
+  [[nodiscard]] float Chance(const Forecast& forecast, ValueRange values) const {
+    const int low = std::max(values.low, forecast.support.low) - forecast.support.low;
+    const int high = std::min(values.high, forecast.support.high) - forecast.support.low;
+    if (low > high) return 0;
+    return static_cast<float>(sums_[forecast.offset + high + 1] - sums_[forecast.offset + low]) /
+           kOne;
+  }
+
+ private:
+  // Chances are summed in fixed point, where a running sum takes one cycle a value.
+  static constexpr float kOne = 1 << 30;
+  static constexpr int kBlurs = 3;
+
+  struct Trust {
+    float earned = 0;    // Its share of the credit for the values that came.
+    float expected = 0;  // What it would have earned if its weight were right.
+    float factor = 1;
+  };
+
+  // A hint at one blur.
+  struct Component {
+    Trust* trust;
+    float weight;
+    ValueRange values;
+  };
+
+  void ListComponents(std::span<const Line> lines, const Cursor& cursor);
+  void Learn(std::span<const Line> lines, const Cursor& cursor, int value);
+
+  const Grammar& grammar_;
+  Landmarks landmarks_;
+  std::span<const Line> lines_;
+  size_t lines_learned_ = 0;
+  // By kind, then by field with the tag and the rest last, then by source and blur.
+  using FieldTrust = std::array<std::array<Trust, kBlurs>, kSources>;
+  std::vector<FieldTrust> trust_;
+
+  std::vector<Hint> hints_;
+  std::vector<Component> components_;
+  std::vector<int32_t> sums_;
+};
+
+}  // namespace sope

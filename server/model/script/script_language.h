@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/model/checkpoint/checkpoint.h"
+#include "server/model/script/grammar.h"
+#include "server/model/script/tokenizer.h"
+
+namespace sope {
+
+struct LanguageOptions {
+  std::string task = "all";  // all, arch or object.
+  // The classes to write; empty leaves it to the checkpoint. The prompt names them if the
+  // checkpoint was trained for that, and otherwise they filter the answer.
+  std::vector<std::string> categories;
+};
+
+// What one checkpoint is asked, and all that it may answer. Immutable, and so thread-safe.
+class ScriptLanguage {
+ public:
+  // The result does not refer to `checkpoint`.
+  static absl::StatusOr<std::unique_ptr<ScriptLanguage>> Create(const Checkpoint& checkpoint,
+                                                                const LanguageOptions& options);
+  static absl::StatusOr<std::unique_ptr<ScriptLanguage>> Create(const ModelConfig& config,
+                                                                Tokenizer tokenizer,
+                                                                const LanguageOptions& options);
+
+  // Holds the config's point_token exactly once, and not at its end.
+  [[nodiscard]] std::span<const int32_t> prompt() const { return prompt_; }
+  // What a TokenSet indexes. Every token is below the config's vocab_size.
+  [[nodiscard]] std::span<const int32_t> token_table() const { return grammar_.token_table(); }
+  // The labels that an answer may have. Empty if it may have any.
+  [[nodiscard]] const std::vector<std::string>& categories() const { return categories_; }
+
+  // The tokens of a script in bins, and then eos. INVALID_ARGUMENT if the grammar rejects it.
+  [[nodiscard]] absl::StatusOr<std::vector<int32_t>> Tokenize(std::string_view script) const;
+
+  [[nodiscard]] const Tokenizer& tokenizer() const { return tokenizer_; }
+  [[nodiscard]] const Grammar& grammar() const { return grammar_; }
+  // What a box's Line::tag indexes: categories(), or more where those are a filter.
+  [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
+  [[nodiscard]] float repetition_penalty() const { return repetition_penalty_; }
+
+ private:
+  ScriptLanguage(Tokenizer tokenizer, Grammar grammar)
+      : tokenizer_(std::move(tokenizer)), grammar_(std::move(grammar)) {}
+
+  Tokenizer tokenizer_;
+  Grammar grammar_;
+  std::vector<int32_t> prompt_;
+  std::vector<std::string> categories_;
+  std::vector<std::string> classes_;
+  int32_t eos_token_ = 0;
+  float repetition_penalty_ = 1;
+};
+
+}  // namespace sope

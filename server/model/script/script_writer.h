@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "server/cloud/occupancy.h"
+#include "server/model/script/drafter.h"
+#include "server/model/script/proposal.h"
+#include "server/model/script/sampling.h"
+#include "server/model/script/script_language.h"
+#include "server/model/script/token_picker.h"
+#include "server/model/script/transcript.h"
+
+namespace sope {
+
+struct WriterOptions {
+  Sampling sampling;
+  int max_tokens = 4096;
+  // For benchmarks on random weights: ScriptLanguage::Tokenize's result, which is taken in place of
+  // the model's choices. Loops are left alone, and the drafter never sees it.
+  std::span<const int32_t> replay;
+};
+
+// Writes one script, by telling the decoder what to run and reading the logits that come back:
+//
+//   while (!writer.done()) writer.Advance(RunDecoder(writer.Propose(max_guesses)));
+//
+// The prompt's last token is the writer's token 0, so the caller prefills up to but without it.
+// The result depends neither on `max_guesses` nor on ForgetCache(). Not thread-safe.
+class ScriptWriter {
+ public:
+  // `language`, `occupancy` and `options.replay` must outlive the writer.
+  ScriptWriter(const ScriptLanguage& language, const Occupancy& occupancy,
+               const WriterOptions& options);
+
+  // Must not be done(). `cached + rows.size()` is at most `max_tokens + kMaxGuesses`. A proposal
+  // that is not run can simply be replaced by another.
+  const Proposal& Propose(int max_guesses);
+
+  // Takes the last proposal's raw logits: each row's `choices` in turn, end to end.
+  void Advance(std::span<const float> logits);
+
+  // The sequence has lost its keys and values, so the next proposal starts from token 0.
+  void ForgetCache() { cached_ = 0; }
+
+  [[nodiscard]] bool done() const { return transcript_.done(); }
+  // The script so far.
+  [[nodiscard]] std::span<const int32_t> tokens() const { return transcript_.tokens().subspan(1); }
+  [[nodiscard]] WrittenScript Finish() && { return transcript_.Finish(); }
+
+ private:
+  [[nodiscard]] std::span<const float> LogitsOf(int row, std::span<const float> logits) const;
+  [[nodiscard]] int FindChild(int row, int32_t token) const;
+  int Choose(TokenSet choices, std::span<const float> logits);
+
+  const Grammar& grammar_;
+  std::span<const int32_t> replay_;
+  Transcript transcript_;
+  TokenPicker picker_;
+  Drafter drafter_;
+  Proposal proposal_;
+  int cached_ = 0;
+};
+
+}  // namespace sope
