@@ -8,6 +8,13 @@ add_subdirectory(engine)
 add_subdirectory(pipeline)
 add_subdirectory(rpc)
 
+sope_program(sope-server SOURCES main.cc DEPS sope_rpc)
+
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${SOPE_MODEL_HOME}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/models/sope-mini"
   "${PROJECT_BINARY_DIR}/${SOPE_MODEL_HOME}/sope-mini" SYMBOLIC)
+
+set_target_properties(sope-server PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS sope-server COMPONENT server)
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/models/sope-mini" DESTINATION "${SOPE_MODEL_HOME}"
+  COMPONENT server)

@@ -16,3 +16,8 @@ sope_library(sope_service
 target_include_directories(sope_service SYSTEM PRIVATE "${HTTPLIB_INCLUDE_DIR}")
 target_compile_definitions(sope_service PRIVATE
   SOPE_VERSION="${PROJECT_VERSION}" SOPE_MODEL_FROM_BIN="../${SOPE_MODEL_HOME}/sope-mini")
+
+# The same with the real pipeline: all of sope-server but main().
+sope_library(sope_rpc
+  SOURCES server_main.cc
+  PRIVATE sope_service sope_pipeline absl::log absl::log_globals absl::log_initialize)

@@ -1,3 +1,9 @@
 sope_program(service_test
   SOURCES flags_test.cc reply_test.cc request_test.cc server_test.cc
   DEPS sope_service sope_health_proto absl::check absl::synchronization GTest::gmock_main)
+
+# tools/test puts pytest, grpcio-tools and grpcurl on PATH.
+add_test(NAME service_end_to_end_test COMMAND pytest -q -p no:cacheprovider tests/service
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+set_tests_properties(service_end_to_end_test PROPERTIES
+  ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -1,0 +1,123 @@
+"""The real server and model, through a Python client that is generated from the proto."""
+
+import re
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import numpy as np
+import pytest
+
+
+def cloud(points, fields="xyz", **changes):
+    layout = [
+        {"name": name, "offset": 4 * i, "datatype": "DATATYPE_FLOAT32"}
+        for i, name in enumerate(fields)
+    ]
+    data = np.asarray(points, "<f4").tobytes()
+    return {"fields": layout, "point_step": 12, "data": data} | changes
+
+
+def scene_of(reply):
+    return list(reply.objects), reply.layout
+
+
+@pytest.fixture(scope="module")
+def graph(api, stub):
+    def call(points, **changes):
+        return stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(points, **changes)))
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def answer(graph, room):
+    reply = graph(room, frame_id="map")
+    assert reply.objects
+    assert reply.layout.walls
+    return reply
+
+
+def test_the_report_tells_of_the_cloud_and_the_checkpoint(api, stub, room, answer):
+    assert answer.report.complete
+    assert answer.report.frame_id == "map"
+    assert answer.report.usage.points == len(room)
+    assert answer.report.checkpoint == stub.GetModelInfo(api.GetModelInfoRequest()).checkpoint
+
+
+def test_the_three_methods_agree(api, stub, room, answer):
+    layout = stub.EstimateLayout(api.EstimateLayoutRequest(cloud=cloud(room))).layout
+    objects = stub.DetectObjects(api.DetectObjectsRequest(cloud=cloud(room))).objects
+    assert (list(objects), layout) == scene_of(answer)
+
+
+def test_a_filter_only_drops_objects(api, stub, room, answer):
+    request = api.DetectObjectsRequest(cloud=cloud(room), filter={"labels": ["sofa"]})
+    sofas = list(stub.DetectObjects(request).objects)
+    assert len(sofas) == 2
+    assert sofas == [found for found in answer.objects if found.label == "sofa"]
+
+
+def test_a_big_endian_cloud_gets_the_same_scene(graph, room, answer):
+    assert scene_of(graph(room.byteswap(), is_bigendian=True)) == scene_of(answer)
+
+
+def test_nan_points_are_dropped_and_counted(api, graph, room, answer):
+    holes = [[np.nan, 1, 1], [1, np.inf, 1], [np.nan] * 3]
+    reply = graph(np.insert(room, [0, 500, len(room)], holes, axis=0))
+    assert reply.report.usage.non_finite_points == 3
+    assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_POINTS_DROPPED]
+    assert scene_of(reply) == scene_of(answer)
+
+
+def test_a_seed_repeats_a_draw(api, stub, room):
+    def draw(seed):
+        options = {"sampling": {"temperature": 1, "seed": seed}}
+        return scene_of(stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room), options=options)))
+
+    assert draw(1) == draw(1) != draw(2)
+
+
+def test_eight_callers_get_what_they_get_alone(graph, room):
+    # Different rooms, so that prompts and scripts differ in length.
+    scans = [room[room[:, 1] < 3 + 0.5 * i] for i in range(8)]
+    alone = [scene_of(graph(scan)) for scan in scans]
+    with ThreadPoolExecutor(8) as callers:
+        together = [scene_of(reply) for reply in callers.map(graph, scans)]
+    assert together == alone
+    assert len({repr(scene) for scene in alone}) == 8
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        pytest.param(lambda room: None, "cloud is missing", id="no cloud"),
+        pytest.param(lambda room: cloud([]), "no points|empty", id="empty"),
+        pytest.param(lambda room: cloud(room * np.nan), "NaN|finite", id="all NaN"),
+        pytest.param(lambda room: cloud(room, point_step=20), "point step", id="wrong step"),
+        pytest.param(lambda room: cloud(room, width=5), "width", id="wrong width"),
+        pytest.param(lambda room: cloud(room, fields="xy"), "no field 'z'", id="missing field"),
+        pytest.param(lambda room: cloud(room * 1000), "metres", id="millimetres"),
+        pytest.param(lambda room: cloud(np.zeros((10_000_001, 3))), "10000001", id="too many"),
+    ],
+)
+def test_bad_input_is_named_while_another_call_goes_on(api, stub, room, answer, make, cause):
+    bad = api.SceneGraphRequest(cloud=make(room))
+    good = stub.SceneGraph.future(api.SceneGraphRequest(cloud=cloud(room)))
+    with pytest.raises(grpc.RpcError) as error:
+        stub.SceneGraph(bad)
+    assert error.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+    assert re.search(cause, error.value.details())
+    assert scene_of(good.result()) == scene_of(answer)
+
+
+@pytest.mark.usefixtures("answer")
+def test_prometheus_can_scrape(server):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    lines = direct.open(server.metrics).read().decode().splitlines()
+    series = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+    assert all(name.startswith("sope_") for name in series)
+    assert float(series['sope_calls_total{code="OK",method="SceneGraph"}']) > 0
+    assert float(series['sope_stage_seconds_sum{stage="decode"}']) > 0
+    assert float(series["sope_batch_sequences_count"]) > 0
+    assert float(series["sope_kv_pages"]) > 0
