@@ -1,3 +1,3 @@
 sope_library(sope_core
-  SOURCES packed_cloud.cc script.cc
+  SOURCES geometry.cc packed_cloud.cc score.cc script.cc
   PUBLIC Eigen3::Eigen absl::statusor absl::strings absl::str_format)

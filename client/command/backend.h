@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <variant>
+
+#include "absl/status/statusor.h"
+#include "client/command/console.h"
+#include "client/command/options.h"
+#include "client/command/private_server.h"
+#include "core/packed_cloud.h"
+#include "sope/client.h"
+
+namespace sope {
+
+// A scan, read and ready to send.
+struct Request {
+  std::variant<v1::DetectObjectsRequest, v1::EstimateLayoutRequest, v1::SceneGraphRequest> message;
+  CloudLayout layout;
+
+  static absl::StatusOr<Request> Read(const std::filesystem::path& scan, const RequestFlags& flags);
+
+  [[nodiscard]] PointView points() const;
+};
+
+struct Reply {
+  std::unique_ptr<const google::protobuf::Message> message;  // As it came.
+  v1::SceneGraphResponse parts;  // The same, in the one shape that holds any of the three.
+};
+
+// The server that the flags name, or else a private one. Thread-safe.
+class Backend {
+ public:
+  // Returns once the server has answered, so that a wrong address fails once and not for each scan.
+  static absl::StatusOr<Backend> Open(const ServerFlags& flags, Console& console);
+
+  [[nodiscard]] absl::StatusOr<Reply> Send(const Request& request) const;
+  [[nodiscard]] const v1::GetModelInfoResponse& model() const { return model_; }
+
+ private:
+  Backend(std::unique_ptr<PrivateServer> server, Client client, v1::GetModelInfoResponse model)
+      : server_(std::move(server)), client_(std::move(client)), model_(std::move(model)) {}
+
+  std::unique_ptr<PrivateServer> server_;  // Null if the server is someone else's.
+  Client client_;
+  v1::GetModelInfoResponse model_;
+};
+
+}  // namespace sope

@@ -1,0 +1,103 @@
+#include "client/command/batch.h"
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <set>
+#include <system_error>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/synchronization/mutex.h"
+
+namespace sope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view ExtensionOf(Format format) {
+  return format == Format::kJson ? ".json" : (format == Format::kSvg ? ".svg" : ".txt");
+}
+
+// The second scan with a stem gets `stem-2`, or the next such name that is no other scan's stem.
+std::vector<fs::path> NameFiles(const CommandOptions& options, Console& console) {
+  std::set<std::string> stems;
+  for (const fs::path& scan : options.scans) stems.insert(scan.stem());
+  std::map<std::string, int> last_number;
+  std::vector<fs::path> files;
+  for (const fs::path& scan : options.scans) {
+    std::string name = scan.stem();
+    int& number = ++last_number[name];
+    if (number > 1) {
+      while (stems.contains(absl::StrCat(name, "-", number))) ++number;
+      absl::StrAppend(&name, "-", number);
+    }
+    files.push_back(options.output / absl::StrCat(name, ExtensionOf(options.format)));
+    if (number > 1) console.Note(absl::StrCat(scan.string(), " goes to ", files.back().string()));
+  }
+  return files;
+}
+
+}  // namespace
+
+absl::StatusOr<Batch> Batch::Plan(const CommandOptions& options, Console& console) {
+  const fs::path& output = options.output;
+  const bool several = options.scans.size() > 1;
+  std::error_code error;
+  const bool is_folder = fs::is_directory(output, error);
+  if (several && !is_folder &&
+      (output.empty() ? options.format == Format::kSvg
+                      : output.extension() == ExtensionOf(options.format))) {
+    return absl::InvalidArgumentError("several scans make several files, so give -o a folder");
+  }
+  if (output.empty() || !(several || is_folder || !output.has_filename())) {
+    return Batch(options, console, std::vector(options.scans.size(), output));
+  }
+  fs::create_directories(output, error);
+  if (error) return absl::ErrnoToStatus(error.value(), output.string());
+  return Batch(options, console, NameFiles(options, console));
+}
+
+absl::Status Batch::Run(Work work) const {
+  const size_t total = files_.size();
+  std::atomic<size_t> next = 0;
+  absl::Mutex mutex;
+  size_t finished = 0;
+  size_t shown = 0;
+  std::map<size_t, absl::StatusOr<std::string>>
+      held;  // Files never wait; standard output keeps order.
+  std::vector<absl::Status> failures;
+
+  const auto show_progress = [&] {
+    console_.Progress(absl::StrFormat("%d of %d scan%s", finished, total, total > 1 ? "s" : ""));
+  };
+  const auto finish = [&](size_t index, absl::StatusOr<std::string> result) {
+    const absl::MutexLock lock(mutex);
+    ++finished;
+    held.emplace(files_[index].empty() ? index : shown, std::move(result));
+    for (; held.contains(shown); held.erase(shown++)) {
+      const absl::StatusOr<std::string>& text = held.at(shown);
+      const absl::Status status = text.ok() ? console_.Result(*text, files_[index]) : text.status();
+      if (status.ok()) continue;
+      failures.push_back(status);
+      if (total > 1) console_.Note(status.message());
+    }
+    show_progress();
+  };
+
+  show_progress();
+  std::vector<std::jthread> workers(std::min<size_t>(options_.jobs, total));
+  for (std::jthread& worker : workers) {
+    worker = std::jthread([&] {
+      for (size_t i = next++; i < total; i = next++) finish(i, work(options_.scans[i]));
+    });
+  }
+  workers.clear();
+  console_.Progress("");
+  if (failures.empty()) return absl::OkStatus();
+  if (total == 1) return failures[0];
+  return {failures[0].code(), absl::StrFormat("%d of %d scans failed", failures.size(), total)};
+}
+
+}  // namespace sope

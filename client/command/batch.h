@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "client/command/console.h"
+#include "client/command/options.h"
+
+namespace sope {
+
+// The work of turning each of several scans into a piece of text, and where each piece goes.
+class Batch {
+ public:
+  using Work = absl::FunctionRef<absl::StatusOr<std::string>(const std::filesystem::path& scan)>;
+
+  // Makes the output folder, if there is to be one. The arguments must outlive the batch.
+  static absl::StatusOr<Batch> Plan(const CommandOptions& options, Console& console);
+
+  // Runs up to `options.jobs` scans at once. Standard output gets the results in the scans' order.
+  // A scan that fails is reported and the rest go on; the status then says how many failed.
+  absl::Status Run(Work work) const;
+
+  // Whether several results go to standard output, and so need telling apart.
+  [[nodiscard]] bool shares_output() const { return files_.size() > 1 && files_[0].empty(); }
+
+ private:
+  Batch(const CommandOptions& options, Console& console, std::vector<std::filesystem::path> files)
+      : options_(options), console_(console), files_(std::move(files)) {}
+
+  const CommandOptions& options_;
+  Console& console_;
+  std::vector<std::filesystem::path> files_;  // One for each scan. Empty is standard output.
+};
+
+}  // namespace sope

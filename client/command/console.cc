@@ -1,0 +1,38 @@
+#include "client/command/console.h"
+
+#include "absl/strings/str_cat.h"
+#include "io/file.h"
+
+namespace sope {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\x1B[K";
+
+}  // namespace
+
+absl::Status Console::Result(std::string_view text, const std::filesystem::path& path) {
+  if (!path.empty()) return WriteFileAtomically(path, text);
+  const absl::MutexLock lock(mutex_);
+  Print(out_, text);
+  return out_ ? absl::OkStatus() : absl::DataLossError("cannot write to standard output");
+}
+
+void Console::Note(std::string_view message) {
+  const absl::MutexLock lock(mutex_);
+  Print(err_, absl::StrCat("sope: ", message, "\n"));
+}
+
+void Console::Progress(std::string_view line) {
+  const absl::MutexLock lock(mutex_);
+  if (!shows_progress_ || line == progress_) return;
+  progress_ = line;
+  err_ << absl::StrCat(kEraseLine, progress_) << std::flush;
+}
+
+void Console::Print(std::ostream& stream, std::string_view text) {
+  if (!progress_.empty()) err_ << kEraseLine << std::flush;
+  stream << text << std::flush;
+  err_ << progress_ << std::flush;
+}
+
+}  // namespace sope

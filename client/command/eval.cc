@@ -1,0 +1,78 @@
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "client/command/subcommands.h"
+#include "client/export/text.h"
+#include "core/score.h"
+#include "core/script.h"
+#include "core/status_macros.h"
+#include "io/file.h"
+
+namespace sope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// For each scan's name, the classes that its labels mark exhaustively.
+using Index = std::map<std::string, std::vector<std::string>>;
+
+absl::StatusOr<Index> ReadIndex(const std::filesystem::path& path) {
+  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(path));
+  Index index;
+  try {
+    const Json scans = Json::parse(file.view());
+    for (const auto& [name, facts] : scans.get_ref<const Json::object_t&>()) {
+      facts.at("classes").get_to(index[name]);
+    }
+  } catch (const Json::exception& error) {
+    return InFile(path, absl::InvalidArgumentError(absl::StrCat(
+                            R"(expected {"SCAN": {"classes": [...]}, ...}: )", error.what())));
+  }
+  return index;
+}
+
+absl::StatusOr<Scene> ReadScene(const std::filesystem::path& folder, const std::string& name) {
+  const std::filesystem::path path = folder / (name + ".txt");
+  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(path));
+  absl::StatusOr<Scene> scene = ParseScript(file.view());
+  if (!scene.ok()) return InFile(path, scene.status());
+  return scene;
+}
+
+std::string ToJson(const std::vector<ScoreRow>& rows) {
+  Json json = Json::object();
+  for (const auto& [name, f1, tally] : rows) {
+    json[name] = {{"f1_25", f1[0]}, {"f1_50", f1[1]}};
+    if (tally) json[name].update({{"found", tally->found}, {"labelled", tally->labelled}});
+  }
+  return json.dump(2) + "\n";
+}
+
+std::string ToTable(const std::vector<ScoreRow>& rows) {
+  TextRows table = {{"", "F1@.25", "F1@.50", "found", "labelled"}};
+  for (const auto& [name, f1, tally] : rows) {
+    table.push_back({name, absl::StrFormat("%.1f", f1[0]), absl::StrFormat("%.1f", f1[1]),
+                     tally ? absl::StrCat(tally->found) : "",
+                     tally ? absl::StrCat(tally->labelled) : ""});
+  }
+  return AlignColumns(table, "lrrrr");
+}
+
+}  // namespace
+
+absl::Status RunEval(const CommandOptions& options, Console& console) {
+  SOPE_ASSIGN_OR_RETURN(const Index index, ReadIndex(options.labelled_dir / "index.json"));
+  Scorer scorer;
+  for (const auto& [name, classes] : index) {
+    SOPE_ASSIGN_OR_RETURN(const Scene labelled, ReadScene(options.labelled_dir, name));
+    SOPE_ASSIGN_OR_RETURN(const Scene predicted, ReadScene(options.predicted_dir, name));
+    scorer.Add(predicted, labelled, classes);
+  }
+  const std::vector<ScoreRow> rows = scorer.Rows();
+  return console.Result(options.format == Format::kJson ? ToJson(rows) : ToTable(rows),
+                        options.output);
+}
+
+}  // namespace sope

@@ -1,0 +1,60 @@
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "client/command/backend.h"
+#include "client/command/batch.h"
+#include "client/command/subcommands.h"
+#include "client/export/reply.h"
+#include "client/export/text.h"
+#include "core/status_macros.h"
+#include "io/scan.h"
+
+namespace sope {
+namespace {
+
+std::string Describe(const PointView& points, Format format, std::string_view name) {
+  const CloudBounds bounds = MeasureBounds(points);
+  const bool color = points.color_scale != 0;
+  if (format == Format::kJson) {
+    using Json = nlohmann::ordered_json;
+    Json facts = {{"points", bounds.points},
+                  {"min", bounds.points > 0 ? Json(bounds.min) : Json()},
+                  {"max", bounds.points > 0 ? Json(bounds.max) : Json()},
+                  {"color", color}};
+    if (!name.empty()) facts["scan"] = name;
+    return facts.dump() + "\n";
+  }
+  TextRows rows = {{"points", absl::StrCat(bounds.points)}, {"colour", color ? "yes" : "no"}};
+  if (points.count > bounds.points) {
+    absl::StrAppend(&rows[0][1], ", and ", points.count - bounds.points, " that are not finite");
+  }
+  for (int axis = 0; axis < 3 && bounds.points > 0; ++axis) {
+    rows.push_back({std::string(1, "xyz"[axis]),
+                    absl::StrFormat("%.3f to %.3f", bounds.min[axis], bounds.max[axis])});
+  }
+  const std::string table = AlignColumns(rows, "ll");
+  return name.empty() ? table : absl::StrCat(name, "\n", table, "\n");
+}
+
+absl::Status DescribeModel(const CommandOptions& options, Console& console) {
+  SOPE_ASSIGN_OR_RETURN(const Backend backend, Backend::Open(options.server, console));
+  return console.Result(options.format == Format::kJson
+                            ? ToJson(backend.model(), /*one_line=*/false)
+                            : ToTable(backend.model()),
+                        options.output);
+}
+
+}  // namespace
+
+absl::Status RunInfo(const CommandOptions& options, Console& console) {
+  if (options.scans.empty()) return DescribeModel(options, console);
+  SOPE_ASSIGN_OR_RETURN(const Batch batch, Batch::Plan(options, console));
+  return batch.Run([&](const std::filesystem::path& path) -> absl::StatusOr<std::string> {
+    SOPE_ASSIGN_OR_RETURN(const Scan scan, ReadScan(path));
+    SOPE_ASSIGN_OR_RETURN(const PointView points, ViewPoints(scan.layout, scan.data));
+    return Describe(points, options.format, batch.shares_output() ? Printable(path.string()) : "");
+  });
+}
+
+}  // namespace sope

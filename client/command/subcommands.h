@@ -1,0 +1,16 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "client/command/console.h"
+#include "client/command/options.h"
+
+namespace sope {
+
+// detect, layout and graph.
+absl::Status RunPerceive(const CommandOptions& options, Console& console);
+
+absl::Status RunInfo(const CommandOptions& options, Console& console);
+absl::Status RunEval(const CommandOptions& options, Console& console);
+absl::Status RunBench(const CommandOptions& options, Console& console);
+
+}  // namespace sope

@@ -1,0 +1,153 @@
+#include "client/export/reply.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "absl/log/absl_check.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/export/text.h"
+#include "core/script.h"
+#include "google/protobuf/util/json_util.h"
+
+namespace sope {
+namespace {
+
+constexpr std::string_view kCutOff = "INCOMPLETE: the answer was cut off";
+
+Eigen::Vector3d ToEigen(const v1::Vector3& v) { return {v.x(), v.y(), v.z()}; }
+
+// Of an upright pose. Unlike the angle of the turned x axis, it keeps a yaw beyond a half turn.
+double Yaw(const v1::Pose& pose) {
+  return 2 * std::atan2(pose.orientation().z(), pose.orientation().w());
+}
+
+Opening ToOpening(const v1::Opening& opening, const v1::Layout& layout) {
+  const auto& walls = layout.walls();
+  const auto wall = std::ranges::find(walls, opening.wall_id(), &v1::Wall::id);
+  return {.wall = wall == walls.end() ? -1 : static_cast<int>(wall - walls.begin()),
+          .center = ToEigen(opening.pose().position()),
+          .width = opening.size().x(),
+          .height = opening.size().z(),
+          .score = opening.score()};
+}
+
+template <typename Entity>
+std::vector<std::string> TableRow(const Entity& entity, std::string_view what) {
+  const auto fixed = [](double value) { return absl::StrFormat("%.2f", value); };
+  const v1::Vector3& at = entity.pose().position();
+  const v1::Vector3& size = entity.size();
+  return {entity.id(),
+          std::string(what),
+          fixed(entity.score()),
+          fixed(at.x()),
+          fixed(at.y()),
+          fixed(at.z()),
+          absl::StrCat(std::lround(Yaw(entity.pose()) * 180 / std::numbers::pi)),
+          absl::StrFormat("%.2f x %.2f x %.2f", size.x(), size.y(), size.z())};
+}
+
+}  // namespace
+
+Scene ToScene(const v1::SceneGraphResponse& reply) {
+  Scene scene;
+  const v1::Layout& layout = reply.layout();
+  for (const v1::Wall& wall : layout.walls()) {
+    scene.walls.push_back({.start = ToEigen(wall.start()),
+                           .end = ToEigen(wall.end()),
+                           .height = wall.size().z(),
+                           .thickness = wall.size().y(),
+                           .score = wall.score()});
+  }
+  for (const auto& door : layout.doors()) scene.doors.push_back(ToOpening(door, layout));
+  for (const auto& window : layout.windows()) scene.windows.push_back(ToOpening(window, layout));
+  for (const v1::Object& object : reply.objects()) {
+    Box& box = scene.boxes.emplace_back(Box{.label = Printable(object.label()),
+                                            .center = ToEigen(object.pose().position()),
+                                            .yaw = Yaw(object.pose()),
+                                            .size = ToEigen(object.size()),
+                                            .score = object.score(),
+                                            .support = object.support()});
+    for (const auto& other : object.runner_ups()) {
+      box.runner_ups.push_back({other.label(), other.score()});
+    }
+  }
+  return scene;
+}
+
+std::vector<std::pair<std::string, absl::Duration>> ListStages(const v1::StageTimes& times) {
+  const auto span = [](const google::protobuf::Duration& duration) {
+    return absl::Seconds(duration.seconds()) + absl::Nanoseconds(duration.nanos());
+  };
+  return {{"queue", span(times.queue())},   {"prepare", span(times.prepare())},
+          {"encode", span(times.encode())}, {"prefill", span(times.prefill())},
+          {"decode", span(times.decode())}, {"finish", span(times.finish())}};
+}
+
+std::string ToJson(const google::protobuf::Message& message, bool one_line) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.add_whitespace = !one_line;
+  options.always_print_fields_with_no_presence = true;
+  std::string json;
+  ABSL_CHECK_OK(google::protobuf::util::MessageToJsonString(message, &json, options));
+  if (!json.ends_with('\n')) json += '\n';
+  return json;
+}
+
+std::string ToScript(const v1::SceneGraphResponse& reply) {
+  const std::string script = PrintScript(ToScene(reply));
+  return reply.report().complete() ? script : absl::StrCat("# ", kCutOff, "\n", script);
+}
+
+std::string ToTable(const v1::SceneGraphResponse& reply) {
+  TextRows rows = {{"id", "what", "score", "x", "y", "z", "yaw", "size (m)"}};
+  for (const auto& wall : reply.layout().walls()) rows.push_back(TableRow(wall, "wall"));
+  for (const auto& door : reply.layout().doors()) {
+    rows.push_back(TableRow(door, "door in " + door.wall_id()));
+  }
+  for (const auto& window : reply.layout().windows()) {
+    rows.push_back(TableRow(window, "window in " + window.wall_id()));
+  }
+  for (const auto& object : reply.objects()) rows.push_back(TableRow(object, object.label()));
+
+  const v1::Report& report = reply.report();
+  absl::Duration total;
+  for (const auto& [name, time] : ListStages(report.times())) total += time;
+  return absl::StrFormat("%s%s (%d points, %.0f ms, %s)\n",
+                         rows.size() > 1 ? AlignColumns(rows, "llrrrrrr") : "", Summarize(reply),
+                         report.usage().points(), absl::ToDoubleMilliseconds(total),
+                         Printable(report.checkpoint().name()));
+}
+
+std::string ToTable(const v1::GetModelInfoResponse& model) {
+  return AlignColumns(
+      {{"model", model.checkpoint().name()},
+       {"fingerprint", model.checkpoint().fingerprint()},
+       {"parameters", absl::StrFormat("%.1f M", model.parameters() / 1e6)},
+       {"positions", model.positions()},
+       {"voxel", absl::StrCat(model.voxel_size_m(), " m")},
+       {"classes", model.labels().empty() ? "any" : absl::StrJoin(model.labels(), " ")},
+       {"device", absl::StrCat(model.device(), ", ", model.precision())},
+       {"limits", absl::StrFormat("%d points, %g m across, %d prompt tokens", model.max_points(),
+                                  model.max_extent_m(), model.max_prompt_tokens())},
+       {"server", model.server_version()}},
+      "ll");
+}
+
+std::string Summarize(const v1::SceneGraphResponse& reply) {
+  std::vector<std::string> parts;
+  const auto count = [&](int n, std::string_view noun) {
+    if (n > 0) parts.push_back(absl::StrCat(n, " ", noun, n == 1 ? "" : "s"));
+  };
+  count(reply.layout().walls_size(), "wall");
+  count(reply.layout().doors_size(), "door");
+  count(reply.layout().windows_size(), "window");
+  count(reply.objects_size(), "object");
+  std::string summary = parts.empty() ? "nothing found" : absl::StrJoin(parts, ", ");
+  if (!reply.report().complete()) absl::StrAppend(&summary, ". ", kCutOff);
+  return summary;
+}
+
+}  // namespace sope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "sope/cloud.h"
+#include "sope/connection.h"
+#include "sope/v1/perception.pb.h"
+
+namespace sope {
+
+// Calls a sope server. Each call blocks, and reads its request where it lies. A Client is
+// thread-safe and cheap to copy; copies share the connection, and the server batches their calls.
+class Client {
+ public:
+  // `timeout` bounds each call, retries included.
+  explicit Client(std::shared_ptr<Connection> connection, absl::Duration timeout = absl::Minutes(5))
+      : connection_(std::move(connection)), timeout_(timeout) {}
+
+  absl::StatusOr<v1::DetectObjectsResponse> DetectObjects(
+      const v1::DetectObjectsRequest& request) const;
+  absl::StatusOr<v1::EstimateLayoutResponse> EstimateLayout(
+      const v1::EstimateLayoutRequest& request) const;
+  absl::StatusOr<v1::SceneGraphResponse> SceneGraph(const v1::SceneGraphRequest& request) const;
+  absl::StatusOr<v1::GetModelInfoResponse> GetModelInfo() const;
+
+ private:
+  std::shared_ptr<Connection> connection_;
+  absl::Duration timeout_;
+};
+
+}  // namespace sope

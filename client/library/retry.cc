@@ -1,0 +1,32 @@
+#include "client/library/retry.h"
+
+#include <algorithm>
+
+#include "absl/random/random.h"
+
+namespace sope {
+namespace {
+
+constexpr absl::Duration kMaxBackoff = absl::Seconds(1);
+
+}  // namespace
+
+std::optional<absl::Duration> RetrySchedule::NextDelay(absl::StatusCode code,
+                                                       std::optional<absl::Duration> pushback,
+                                                       absl::Time now) {
+  // Without a pushback, RESOURCE_EXHAUSTED is gRPC refusing a message for its size, which it will
+  // do every time.
+  const bool transient = code == absl::StatusCode::kUnavailable ||
+                         (code == absl::StatusCode::kResourceExhausted && pushback);
+  if (!transient || (pushback && *pushback < absl::ZeroDuration())) return std::nullopt;
+
+  // The jitter keeps callers that were refused together from coming back together.
+  const absl::Duration delay =
+      pushback.value_or(backoff_) * absl::Uniform(absl::BitGen(), 1.0, 1.25);
+  backoff_ = std::min(2 * backoff_, kMaxBackoff);
+  last_start_ = std::min(last_start_, now + retry_for_);
+  if (now + delay >= last_start_) return std::nullopt;
+  return delay;
+}
+
+}  // namespace sope

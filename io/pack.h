@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/packed_cloud.h"
+#include "io/scan.h"
+
+namespace sope {
+
+// Makes a Scan from a file's little-endian rows. It finds colour under the names and at the depths
+// that files use, and leaves the other columns behind where that saves a quarter of the bytes.
+absl::StatusOr<Scan> PackScan(const CloudLayout& layout, std::string_view rows);
+
+}  // namespace sope

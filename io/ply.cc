@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/status_macros.h"
+#include "io/pack.h"
+#include "io/scan.h"
+#include "io/table.h"
+
+namespace sope {
+namespace {
+
+using Words = std::span<const std::string_view>;
+
+struct TypeNames {
+  Scalar type;
+  std::string_view classic;
+  std::string_view sized;
+};
+
+constexpr auto kTypes = std::to_array<TypeNames>({
+    {Scalar::kInt8, "char", "int8"},
+    {Scalar::kUint8, "uchar", "uint8"},
+    {Scalar::kInt16, "short", "int16"},
+    {Scalar::kUint16, "ushort", "uint16"},
+    {Scalar::kInt32, "int", "int32"},
+    {Scalar::kUint32, "uint", "uint32"},
+    {Scalar::kFloat32, "float", "float32"},
+    {Scalar::kFloat64, "double", "float64"},
+});
+
+struct Header {
+  std::optional<std::endian> order;  // None for ASCII.
+  std::vector<Table> elements;
+};
+
+absl::StatusOr<Scalar> ParseType(std::string_view word) {
+  for (const TypeNames& names : kTypes) {
+    if (word == names.classic || word == names.sized) return names.type;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(Quoted(word), " is not a PLY type"));
+}
+
+absl::Status AddProperty(Words words, Table& element) {
+  const bool is_list = words.size() == 5 && words[1] == "list";
+  if (!is_list && words.size() != 3) {
+    return absl::InvalidArgumentError("expected 'property TYPE NAME' or a 'property list'");
+  }
+  Column column = {.name = std::string(words.back())};
+  SOPE_ASSIGN_OR_RETURN(column.type, ParseType(words[words.size() - 2]));
+  if (is_list) {
+    SOPE_ASSIGN_OR_RETURN(column.list_length, ParseType(words[2]));
+  }
+  element.columns.push_back(std::move(column));
+  return absl::OkStatus();
+}
+
+absl::Status AddHeaderLine(Words words, Header& header) {
+  if (words[0] == "comment" || words[0] == "obj_info") return absl::OkStatus();
+  if (words[0] == "property" && !header.elements.empty()) {
+    return AddProperty(words, header.elements.back());
+  }
+  if (words[0] == "element") {
+    uint64_t rows = 0;
+    if (words.size() != 3 || !absl::SimpleAtoi(words[2], &rows)) {
+      return absl::InvalidArgumentError("expected 'element NAME COUNT'");
+    }
+    header.elements.push_back({.name = std::string(words[1]), .rows = rows});
+  } else if (words[0] == "format" && words.size() > 1) {
+    if (words[1] == "binary_little_endian") header.order = std::endian::little;
+    if (words[1] == "binary_big_endian") header.order = std::endian::big;
+    if (!header.order && words[1] != "ascii") {
+      return absl::InvalidArgumentError(absl::StrCat(Quoted(words[1]), " is not a PLY format"));
+    }
+  } else {
+    return absl::InvalidArgumentError(
+        absl::StrCat(Quoted(words[0]), " does not belong here in a PLY header"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Header> ReadHeader(TableReader& reader) {
+  if (const Words magic = reader.NextLine();
+      magic.size() != 1 || !absl::EqualsIgnoreCase(magic[0], "ply")) {
+    return absl::InvalidArgumentError("not a PLY file: its first line is not 'ply'");
+  }
+  Header header;
+  while (true) {
+    const Words words = reader.NextLine();
+    if (!words.empty() && words[0] == "end_header") return header;
+    if (reader.rest().empty()) {
+      return absl::InvalidArgumentError("the file is cut off: its header has no 'end_header'");
+    }
+    if (const absl::Status status = AddHeaderLine(words, header); !status.ok()) {
+      return reader.ErrorAtLine(status.message());
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Scan> ParsePly(std::string_view file) {
+  TableReader reader(file);
+  SOPE_ASSIGN_OR_RETURN(const Header header, ReadHeader(reader));
+  const auto vertices = std::ranges::find(header.elements, "vertex", &Table::name);
+  if (vertices == header.elements.end()) {
+    return absl::InvalidArgumentError("the header has no 'element vertex'");
+  }
+  // Faces are of no use, but only reading them shows that the file is whole.
+  Scan scan;
+  for (const Table& element : header.elements) {
+    SOPE_ASSIGN_OR_RETURN(const std::string_view rows,
+                          header.order ? reader.ReadBinaryRows(element, *header.order)
+                                       : reader.ReadTextRows(element));
+    if (&element != &*vertices) continue;
+    SOPE_ASSIGN_OR_RETURN(scan, PackScan(element.Layout(), rows));
+  }
+  SOPE_RETURN_IF_ERROR(reader.ExpectEnd());
+  return scan;
+}
+
+}  // namespace sope

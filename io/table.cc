@@ -1,0 +1,194 @@
+#include "io/table.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+
+namespace sope {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+bool IsBlank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+
+template <typename T>
+bool AppendAs(double value, std::string& out) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (value != std::trunc(value) || value < Limits::min() || value > Limits::max()) return false;
+  }
+  const auto stored = static_cast<T>(value);
+  out.append(reinterpret_cast<const char*>(&stored), sizeof(T));
+  return true;
+}
+
+// False if `word` is not a number that `type` can hold.
+bool AppendTextNumber(std::string_view word, Scalar type, std::string& out) {
+  absl::ConsumePrefix(&word, "+");
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
+  if (error != std::errc() || end != word.end()) return false;
+  switch (type) {
+    case Scalar::kInt8:
+      return AppendAs<int8_t>(value, out);
+    case Scalar::kUint8:
+      return AppendAs<uint8_t>(value, out);
+    case Scalar::kInt16:
+      return AppendAs<int16_t>(value, out);
+    case Scalar::kUint16:
+      return AppendAs<uint16_t>(value, out);
+    case Scalar::kInt32:
+      return AppendAs<int32_t>(value, out);
+    case Scalar::kUint32:
+      return AppendAs<uint32_t>(value, out);
+    case Scalar::kFloat32:
+      return AppendAs<float>(value, out);
+    case Scalar::kFloat64:
+      return AppendAs<double>(value, out);
+  }
+  return false;
+}
+
+absl::Status CutOff(const Table& table, uint64_t rows_found) {
+  return absl::InvalidArgumentError(
+      absl::StrFormat("the file is cut off: its header promises %d %s rows, and it holds %d",
+                      table.rows, table.name, rows_found));
+}
+
+}  // namespace
+
+CloudLayout Table::Layout() const {
+  CloudLayout layout;
+  for (const Column& column : columns) {
+    if (column.list_length) continue;
+    layout.fields.push_back({column.name, layout.point_step, column.type});
+    layout.point_step += column.count * SizeOf(column.type);
+  }
+  return layout;
+}
+
+TableReader::TableReader(std::string_view file) : rest_(absl::StripPrefix(file, "\xEF\xBB\xBF")) {}
+
+const std::vector<std::string_view>& TableReader::NextLine() {
+  words_.clear();
+  while (words_.empty() && !rest_.empty()) {
+    const std::string_view line = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+    ++line_;
+    for (const char* at = line.begin(); at != line.end();) {
+      const char* start = std::find_if_not(at, line.end(), IsBlank);
+      at = std::find_if(start, line.end(), IsBlank);
+      if (at != start) words_.emplace_back(start, at);
+    }
+  }
+  return words_;
+}
+
+absl::StatusOr<std::string_view> TableReader::ReadTextRows(const Table& table) {
+  rows_.clear();
+  for (uint64_t row = 0; row < table.rows; ++row) {
+    if (NextLine().empty()) return CutOff(table, row);
+    if (absl::Status status = AppendTextRow(table); !status.ok()) {
+      return rest_.empty() && row + 1 < table.rows ? CutOff(table, row) : status;
+    }
+  }
+  return rows_;
+}
+
+absl::Status TableReader::AppendTextRow(const Table& table) {
+  const auto miscounted = [&](std::string_view how) {
+    return ErrorAtLine(absl::StrFormat("%d values are too %s for a %s as the header describes it%s",
+                                       words_.size(), how, table.name,
+                                       rest_.empty() ? "; the file may be cut off" : ""));
+  };
+  size_t next = 0;
+  for (const Column& column : table.columns) {
+    uint32_t count = column.count;
+    if (column.list_length && next < words_.size() && !absl::SimpleAtoi(words_[next++], &count)) {
+      return ErrorAtLine(absl::StrCat(Quoted(words_[next - 1]), " is not the length of a list"));
+    }
+    if (count > words_.size() - next) return miscounted("few");
+    for (size_t i = next; i < next + count && !column.list_length; ++i) {
+      if (!AppendTextNumber(words_[i], column.type, rows_)) {
+        return ErrorAtLine(absl::StrCat(Quoted(words_[i]), " is not a number of the type that ",
+                                        Quoted(column.name), " has in the header"));
+      }
+    }
+    next += count;
+  }
+  return next == words_.size() ? absl::OkStatus() : miscounted("many");
+}
+
+absl::StatusOr<std::string_view> TableReader::ReadBinaryRows(const Table& table,
+                                                             std::endian order) {
+  if (table.columns.empty()) return "";
+  const bool has_lists =
+      std::ranges::any_of(table.columns, [](const Column& c) { return c.list_length.has_value(); });
+  if (order == std::endian::native && !has_lists) {
+    const uint64_t step = table.Layout().point_step;
+    if (rest_.size() / step < table.rows) return CutOff(table, rest_.size() / step);
+    const std::string_view rows = rest_.substr(0, table.rows * step);
+    rest_.remove_prefix(rows.size());
+    return rows;
+  }
+  rows_.clear();
+  for (uint64_t row = 0; row < table.rows; ++row) {
+    if (!AppendBinaryRow(table, order)) return CutOff(table, row);
+  }
+  return rows_;
+}
+
+bool TableReader::AppendBinaryRow(const Table& table, std::endian order) {
+  for (const Column& column : table.columns) {
+    if (column.list_length) {
+      std::string bytes;
+      if (!AppendBinaryNumber(*column.list_length, order, bytes)) return false;
+      uint64_t length = 0;
+      std::memcpy(&length, bytes.data(), bytes.size());
+      if (length > rest_.size() / SizeOf(column.type)) return false;
+      rest_.remove_prefix(length * SizeOf(column.type));
+    } else {
+      for (uint32_t i = 0; i < column.count; ++i) {
+        if (!AppendBinaryNumber(column.type, order, rows_)) return false;
+      }
+    }
+  }
+  return true;
+}
+
+bool TableReader::AppendBinaryNumber(Scalar type, std::endian order, std::string& out) {
+  const uint32_t size = SizeOf(type);
+  if (rest_.size() < size) return false;
+  out.append(rest_.data(), size);
+  if (order != std::endian::native) std::reverse(out.end() - size, out.end());
+  rest_.remove_prefix(size);
+  return true;
+}
+
+absl::Status TableReader::ExpectEnd() const {
+  // PCL pads its binary files with zeros, and DOS ended text with control-Z.
+  using std::string_view_literals::operator""sv;
+  if (rest_.find_first_not_of(" \t\r\n\0\x1A"sv) == std::string_view::npos) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "%d bytes follow the last row that the header counts, so the header or the data is wrong",
+      rest_.size()));
+}
+
+absl::Status TableReader::ErrorAtLine(std::string_view message) const {
+  return absl::InvalidArgumentError(absl::StrCat("line ", line_, ": ", message));
+}
+
+std::string Quoted(std::string_view word) {
+  return absl::StrCat("'", absl::CHexEscape(word.substr(0, 40)), "'");
+}
+
+}  // namespace sope
