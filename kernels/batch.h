@@ -20,6 +20,11 @@ struct AttentionShape {
 
   [[nodiscard]] SOPE_HOST_DEVICE int group() const { return heads / kv_heads; }
   [[nodiscard]] SOPE_HOST_DEVICE int width() const { return heads * head_dim; }
+
+  // In one layer's page: keys and values.
+  [[nodiscard]] int64_t PageElements() const {
+    return int64_t{2} * kv_heads * kPageSlots * head_dim;
+  }
 };
 
 // The slots that a row attends to: all of the first `prefix`, then slot `prefix + i` for each bit

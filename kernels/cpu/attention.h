@@ -12,10 +12,6 @@ namespace sope::cpu {
 struct KvLayer {
   float* data = nullptr;
   AttentionShape shape;
-
-  static int64_t PageFloats(const AttentionShape& shape) {
-    return int64_t{2} * shape.kv_heads * kPageSlots * shape.head_dim;
-  }
 };
 
 // `qkv` is [rows, (heads + 2 kv_heads) * head_dim] and `turns` is [rows, head_dim], as Rotate takes

@@ -1,0 +1,11 @@
+sope_library(sope_cuda_kernels
+  SOURCES attention.cu blas.cc cloud.cu convolution.cu device.cc graphs.cc layer_norm.cu machine.cc
+          projection.cu step.cc vocabulary.cu
+  PUBLIC sope_kernels CUDA::cudart_static CUDA::cublasLt absl::flat_hash_map
+  PRIVATE absl::strings)
+
+set(cuda_flags --extended-lambda --expt-relaxed-constexpr -lineinfo)
+if(SOPE_WERROR)
+  list(APPEND cuda_flags -Werror=all-warnings)
+endif()
+target_compile_options(sope_cuda_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

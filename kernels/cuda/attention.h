@@ -1,0 +1,26 @@
+// Attention in bfloat16 on tensor cores.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/bf16.h"
+#include "kernels/cuda/kv_layer.h"
+#include "kernels/cuda/machine.h"
+#include "kernels/cuda/step.h"
+#include "kernels/rotary.h"
+
+namespace sope::cuda {
+
+// The cosine and sine of each row's phases, as [rows, pairs].
+void ComputeTurns(const Step& step, const Rotary& rotary, float2* turns, const Stream& stream);
+
+// Grouped-query attention of each row's rotated queries over the slots that it sees. One kernel
+// serves prefill, decoding and trees of guesses, in any mix.
+void AttendPaged(const Step& step, const Bf16* queries, const KvLayer& cache, Bf16* out,
+                 Machine& machine);
+
+// As cpu::AttendPatches.
+void AttendPatches(const Bf16* qkv, const int32_t* order, int rows, int patch, int heads,
+                   int head_dim, Bf16* out, const Stream& stream);
+
+}  // namespace sope::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cublasLt.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <tuple>
+
+#include "kernels/bf16.h"
+#include "kernels/cuda/machine.h"
+#include "kernels/matrix.h"
+
+namespace sope::cuda {
+
+struct Linear {
+  int out = 0;
+  int in = 0;
+  Buffer<Bf16> weight;  // [out, in]
+  Buffer<Bf16> bias;    // May be empty.
+};
+
+// Products with many rows, on cuBLASLt.
+class Blas {
+ public:
+  enum class Ending : uint8_t { kBare, kBias, kBiasGelu, kBiasAndAdd };
+
+  explicit Blas(Machine& machine);
+
+  // out = ending(in W'). Both must have room for PadRows(rows); the extra rows mean nothing.
+  void Multiply(const Bf16* in, int rows, const Linear& linear, Ending ending, Bf16* out);
+
+  // Eight sizes an octave, so that a few plans serve every cloud.
+  static int PadRows(int rows);
+
+ private:
+  using Layout = Owned<cublasLtMatrixLayout_t, cublasLtMatrixLayoutDestroy>;
+  struct Plan {
+    Owned<cublasLtMatmulDesc_t, cublasLtMatmulDescDestroy> operation;
+    Layout weight, in, out;
+    cublasLtMatmulAlgo_t algorithm;
+  };
+
+  Plan MakePlan(int rows, const Linear& linear, cublasLtEpilogue_t epilogue);
+
+  Stream stream_;
+  Owned<cublasLtHandle_t, cublasLtDestroy> handle_;
+  Buffer<std::byte> workspace_;
+  std::map<std::tuple<int, int, int, cublasLtEpilogue_t>, Plan> plans_;
+};
+
+}  // namespace sope::cuda

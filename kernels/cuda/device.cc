@@ -1,0 +1,37 @@
+#include "kernels/cuda/device.h"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "absl/strings/str_cat.h"
+
+namespace sope::cuda {
+
+void Check(cudaError_t result, std::source_location where) {
+  if (result == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report it again.
+  throw std::runtime_error(absl::StrCat(
+      "CUDA: ", cudaGetErrorString(result), " (",
+      std::filesystem::path(where.file_name()).filename().string(), ":", where.line(), ")"));
+}
+
+Device Device::Open(int index) {
+  cudaDeviceProp properties = {};
+  Check(cudaGetDeviceProperties(&properties, index));
+  if (properties.major < 8) {
+    throw std::runtime_error(absl::StrCat(properties.name, " is sm_", properties.major,
+                                          properties.minor, ", and sm_80 or later is needed"));
+  }
+  return {.index = index,
+          .name = properties.name,
+          .processors = properties.multiProcessorCount,
+          .shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin),
+          .overlaps_kernels = properties.major >= 9};
+}
+
+int CountDevices() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+}  // namespace sope::cuda

@@ -1,0 +1,44 @@
+// The GPU, and CUDA's errors. Code in this folder throws; the engine turns that into a status.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <source_location>
+#include <string>
+#include <type_traits>
+
+namespace sope::cuda {
+
+// Throws std::runtime_error unless `result` is success.
+void Check(cudaError_t result, std::source_location where = std::source_location::current());
+
+// Owns a CUDA or cuBLAS handle.
+template <auto kDestroy>
+struct Destroy {
+  void operator()(auto* handle) const { kDestroy(handle); }
+};
+template <class Handle, auto kDestroy>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<kDestroy>>;
+
+struct Device {
+  // Throws if there is no such GPU, or if it is older than sm_80.
+  static Device Open(int index);
+
+  int index = 0;
+  std::string name;
+  int processors = 0;
+  int shared_bytes = 0;           // The most that one block can have.
+  bool overlaps_kernels = false;  // Has programmatic dependent launch: sm_90 and later.
+};
+
+// Zero where there is no driver.
+int CountDevices();
+
+// Where a launcher puts its kernels.
+struct Stream {
+  cudaStream_t handle = nullptr;
+  const Device* device = nullptr;
+};
+
+}  // namespace sope::cuda

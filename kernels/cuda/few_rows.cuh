@@ -1,0 +1,164 @@
+// A projection of few rows, whose time is latency and the reading of its weights.
+//
+// A block's share of the weights fits in shared memory whole. They do not depend on the previous
+// kernel, so the block fetches them while that one still runs, and then has only the activations
+// to wait for. Those go straight from L2 to registers: a lane loads eight neighbouring depths and
+// uses them as its part of two products, which is right because the weights' depths are permuted
+// alike.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/cuda/sink.cuh"
+
+namespace sope::cuda {
+
+inline constexpr int kFewRowsWarps = 8;
+inline constexpr int kChunk = 32;  // Depths that a warp takes at once.
+
+// A block takes `rows` by `cols` of the product, over one of `slices` parts of the depth. A warp
+// takes up to 32 of the rows, and the warps that share rows divide the depth again.
+struct FewRowsShape {
+  int rows, cols, slices;
+
+  constexpr int warp_rows() const { return rows < 32 ? rows : 32; }
+  constexpr int depth_warps() const { return kFewRowsWarps * warp_rows() / rows; }
+  constexpr int sum_stride() const { return cols + 8; }  // Free of bank conflicts.
+  constexpr int Chunks(int depth) const { return CeilDiv(CeilDiv(depth, int{kChunk}), slices); }
+  constexpr int SharedBytes(int depth) const {
+    return std::max<int>(cols * Chunks(depth) * kChunk * sizeof(Bf16),
+                         depth_warps() * rows * sum_stride() * sizeof(float));
+  }
+};
+
+__device__ inline void PrefetchUpcoming(const ProjectionArguments& p) {
+  constexpr int kElements = 4096;
+  const int block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+  const int blocks = gridDim.x * gridDim.y * gridDim.z;
+  const int64_t first = int64_t{kElements} * (threadIdx.x * blocks + block);
+  if (first < p.upcoming_size) {
+    PrefetchToL2(p.upcoming + first, 2 * std::min<int64_t>(p.upcoming_size - first, +kElements));
+  }
+}
+
+// With several slices, their sums go to `slice_sums` [slice, padded row, col] and not to the sink.
+template <int kRows, int kCols>
+__global__ void __launch_bounds__(kFewRowsWarps* kWarp, 2)
+    FewRowsKernel(const __grid_constant__ ProjectionArguments p, float2* slice_sums) {
+  constexpr FewRowsShape kShape = {kRows, kCols, 1};
+  constexpr int kOctets = kShape.warp_rows() / 8;  // A lane has one row of each.
+  constexpr int kColTiles = kCols / 8;
+  constexpr int kDepthWarps = kShape.depth_warps();
+  constexpr int kAhead = kOctets * kColTiles <= 16 ? 4 : kColTiles < 10 ? 2 : 1;  // Chunks.
+  extern __shared__ uint4 shared[];  // The weights as [chunk, tile, lane], and later the sums.
+  __shared__ float warp_squares[kDepthWarps][kRows];
+
+  ReleaseNextKernel();
+  const int lane = threadIdx.x % kWarp;
+  const int warp = threadIdx.x / kWarp;
+  const int depth_warp = warp % kDepthWarps;
+  const int lane_row = warp / kDepthWarps * kShape.warp_rows() + lane / 4;
+  const int first_col = blockIdx.x * kCols;
+  const int first_row = blockIdx.z * kRows;
+  const int live_rows = p.step.counts->rows - first_row;
+  if (live_rows <= 0) return;
+  const int chunks = FewRowsShape{kRows, kCols, static_cast<int>(gridDim.y)}.Chunks(p.depth);
+  const int lane_depth = blockIdx.y * chunks * kChunk + lane % 4 * kPiece;
+
+  for (int chunk = warp; chunk < chunks; chunk += kFewRowsWarps) {
+#pragma unroll
+    for (int tile = 0; tile < kColTiles; ++tile) {
+      const int col = first_col + 8 * tile + lane / 4;
+      const int k = lane_depth + chunk * kChunk;
+      const bool present = col < p.cols && k < p.depth;
+      CopyPieceAsync(&shared[(chunk * kColTiles + tile) * kWarp + lane],
+                     p.weight + (present ? col * p.depth + k : 0), present);
+    }
+  }
+  CommitCopies();
+  AwaitPreviousKernel();
+
+  const auto load = [&](int chunk, uint4(&octets)[kOctets]) {
+    const int k = lane_depth + chunk * kChunk;
+#pragma unroll
+    for (int o = 0; o < kOctets; ++o) {
+      const int row = lane_row + 8 * o;
+      const bool present = chunk < chunks && k < p.depth && row < live_rows;
+      octets[o] = present ? LoadPiece(p.in + (first_row + row) * p.depth + k) : uint4{};
+    }
+  };
+  uint4 ahead[kAhead][kOctets];
+#pragma unroll
+  for (int i = 0; i < kAhead; ++i) load(depth_warp + i * kDepthWarps, ahead[i]);
+  AwaitCopies<0>();
+  __syncthreads();
+
+  float sums[kOctets / 2][kColTiles][4] = {};
+  float squares[kOctets] = {};
+  for (int first = depth_warp; first < chunks; first += kAhead * kDepthWarps) {
+#pragma unroll
+    for (int i = 0; i < kAhead; ++i) {
+      const int chunk = first + i * kDepthWarps;
+      if (chunk >= chunks) break;
+      uint4 left[kOctets];
+#pragma unroll
+      for (int o = 0; o < kOctets; o += 2) {
+        const uint4 upper = ahead[i][o], lower = ahead[i][o + 1];
+        left[o] = {upper.x, lower.x, upper.y, lower.y};
+        left[o + 1] = {upper.z, lower.z, upper.w, lower.w};
+        if (p.rms_epsilon > 0) {
+          squares[o] = AddSquares(upper, squares[o]);
+          squares[o + 1] = AddSquares(lower, squares[o + 1]);
+        }
+      }
+      load(chunk + kAhead * kDepthWarps, ahead[i]);
+#pragma unroll
+      for (int tile = 0; tile < kColTiles; ++tile) {
+        const uint4 right = shared[(chunk * kColTiles + tile) * kWarp + lane];
+#pragma unroll
+        for (int o = 0; o < kOctets; o += 2) {
+          Mma(left[o], right.x, right.y, sums[o / 2][tile]);
+          Mma(left[o + 1], right.z, right.w, sums[o / 2][tile]);
+        }
+      }
+    }
+  }
+  PrefetchUpcoming(p);
+  __syncthreads();
+
+  auto* warp_sums = reinterpret_cast<float2(*)[kRows][kShape.sum_stride() / 2]>(shared);
+#pragma unroll
+  for (int o = 0; o < kOctets; ++o) {
+    const int row = lane_row + 8 * o;
+    const float row_squares = SumLanes<4>(squares[o]);
+    if (row >= live_rows) continue;
+    if (lane % 4 == 0) warp_squares[depth_warp][row] = row_squares;
+#pragma unroll
+    for (int tile = 0; tile < kColTiles; ++tile) {
+      const float* pair = &sums[o / 2][tile][o % 2 * 2];
+      warp_sums[depth_warp][row][4 * tile + lane % 4] = {pair[0], pair[1]};
+    }
+  }
+  __syncthreads();
+
+  for (int i = threadIdx.x; i < min(live_rows, kRows) * kCols / 2; i += blockDim.x) {
+    const int row = i / (kCols / 2);
+    const int pair = i % (kCols / 2);
+    const int col = first_col + 2 * pair;
+    if (col >= p.cols) continue;
+    float2 sum = {};
+    float row_squares = 0;
+#pragma unroll
+    for (int w = 0; w < kDepthWarps; ++w) {
+      sum = {sum.x + warp_sums[w][row][pair].x, sum.y + warp_sums[w][row][pair].y};
+      row_squares += warp_squares[w][row];
+    }
+    if (gridDim.y == 1) {
+      p.Deliver(first_row + row, col, sum, p.RowScale(row_squares));
+    } else {
+      slice_sums[((blockIdx.y * p.step.padded_rows + first_row + row) * p.cols + col) / 2] = sum;
+    }
+  }
+}
+
+}  // namespace sope::cuda

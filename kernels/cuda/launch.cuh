@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+#include "kernels/cuda/device.h"
+
+namespace sope::cuda {
+
+struct Grid {
+  dim3 blocks;
+  int threads = 256;
+  int shared_bytes = 0;
+  bool overlapped = false;  // The kernel calls AwaitPreviousKernel, so it may start early.
+};
+
+template <auto kKernel, class... Arguments>
+void Launch(const Stream& stream, const Grid& grid, const Arguments&... arguments) {
+  [[maybe_unused]] static const bool configured = [&] {
+    cudaFuncAttributes kernel;
+    Check(cudaFuncGetAttributes(&kernel, kKernel));
+    Check(cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               stream.device->shared_bytes - kernel.sharedSizeBytes));
+    // Kernels can share a processor only if they agree on how its memory is divided.
+    Check(cudaFuncSetAttribute(kKernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                               cudaSharedmemCarveoutMaxShared));
+    return true;
+  }();
+  cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config = {
+      .gridDim = grid.blocks,
+      .blockDim = dim3(grid.threads),
+      .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
+      .stream = stream.handle,
+      .attrs = &overlap,
+      .numAttrs = grid.overlapped && stream.device->overlaps_kernels ? 1U : 0U};
+  Check(cudaLaunchKernelEx(&config, kKernel, arguments...));
+}
+
+// Calls body(std::integral_constant<int, value>()), for a kernel's template argument.
+template <int... kValues, class Body>
+void WithConstant(int value, Body body) {
+  if (!((value == kValues && (body(std::integral_constant<int, kValues>()), true)) || ...)) {
+    throw std::invalid_argument("no kernel is built for a size of " + std::to_string(value));
+  }
+}
+
+}  // namespace sope::cuda

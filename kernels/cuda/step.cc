@@ -1,0 +1,137 @@
+#include "kernels/cuda/step.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "kernels/matrix.h"
+
+namespace sope::cuda {
+namespace {
+
+// Calls body(tile) on each of a segment's tiles, last first: those have the most to read.
+template <class Body>
+void ForEachTile(const Segment& segment, int tile_rows, Body body) {
+  for (int end = segment.rows; end > 0; end -= tile_rows) {
+    const int rows = std::min(tile_rows, end);
+    body(AttentionTask{.first_row = segment.first_row + end - rows,
+                       .rows = rows,
+                       .end_page = CeilDiv(segment.first_slot + end, kPageSlots),
+                       .settled_pages = segment.first_slot / kPageSlots,
+                       .slots = segment.first_slot + end});
+  }
+}
+
+}  // namespace
+
+// Byte offsets. The pages come last, so that only those in use are copied.
+struct StepStager::Layout {
+  size_t rows, tasks, pages;
+  int split_tasks;
+};
+
+StepStager::StepStager(Machine& machine, const AttentionShape& shape, int max_rows, int pages)
+    : machine_(machine),
+      shape_(shape),
+      tile_rows_(kTileQueries / shape.group()),
+      enough_tasks_(CeilDiv(2 * machine.device().processors, shape.kv_heads)) {
+  if (const char* k = getenv("KNOB_TASKS")) enough_tasks_ = CeilDiv(atoi(k), shape.kv_heads);
+  const size_t bytes = LayOut(PadRows(max_rows)).pages +
+                       size_t{2} * enough_tasks_ * sizeof(AttentionTask) + pages * sizeof(int32_t);
+  device_ = machine.Reserve<std::byte>(static_cast<int64_t>(bytes));
+  host_ = AllocatePinned<std::byte>(bytes);
+}
+
+int StepStager::PadRows(int rows) {
+  const int half = static_cast<int>(std::bit_floor(static_cast<unsigned>(rows - 1)) / 2);
+  return RoundUp(rows, std::clamp(half, 16, 128));
+}
+
+StepStager::Layout StepStager::LayOut(int padded_rows) const {
+  // Splitting cuts fewer than `enough_tasks_` tiles into that many more pieces at most.
+  const bool may_split = padded_rows / tile_rows_ < enough_tasks_;
+  Layout layout = {.rows = sizeof(StepCounts), .split_tasks = may_split ? 2 * enough_tasks_ : 0};
+  layout.tasks = layout.rows + padded_rows * sizeof(StepRow);
+  layout.pages = layout.tasks + std::max(padded_rows, layout.split_tasks) * sizeof(AttentionTask);
+  return layout;
+}
+
+void StepStager::StageRows(const Batch& batch, StepRow* rows) {
+  logit_count_ = batch.CountLogits();
+  if (logit_count_ > logit_room_) {
+    logit_room_ = std::max<size_t>(2 * logit_count_, 1 << 20);
+    logits_ = AllocatePinned<float>(logit_room_);
+  }
+  float* logits = logits_.get();
+  for (const Segment& segment : batch.segments) {
+    for (int i = 0; i < segment.rows; ++i) {
+      const Row& row = batch.rows[segment.first_row + i];
+      const int slot = segment.first_slot + i;
+      rows[segment.first_row + i] = {
+          .row = row,
+          .points = static_cast<const Bf16*>(segment.points),
+          .logits = logits,
+          .cache_slot = segment.pages[slot / kPageSlots] * kPageSlots + slot % kPageSlots};
+      logits += row.choices;
+    }
+  }
+}
+
+// Few tiles would leave most of the GPU idle, so they are split along their keys.
+int StepStager::PagesPerTask(const Batch& batch) const {
+  int tiles = 0;
+  int pages = 0;
+  for (const Segment& segment : batch.segments) {
+    ForEachTile(segment, tile_rows_, [&](const AttentionTask& tile) {
+      ++tiles;
+      pages += tile.end_page;
+    });
+  }
+  return 4 * tiles < 3 * enough_tasks_ ? CeilDiv(pages, enough_tasks_) : pages;
+}
+
+Step StepStager::Stage(const Batch& batch) {
+  const int padded_rows = PadRows(static_cast<int>(batch.rows.size()));
+  const Layout layout = LayOut(padded_rows);
+  auto* rows = reinterpret_cast<StepRow*>(host_.get() + layout.rows);
+  auto* tasks = reinterpret_cast<AttentionTask*>(host_.get() + layout.tasks);
+  auto* pages = reinterpret_cast<int32_t*>(host_.get() + layout.pages);
+  StageRows(batch, rows);
+
+  const int pages_per_task = PagesPerTask(batch);
+  int task_count = 0;
+  int page_count = 0;
+  int part_count = 0;
+  for (const Segment& segment : batch.segments) {
+    ForEachTile(segment, tile_rows_, [&](AttentionTask task) {
+      const int tile_pages = task.end_page;
+      const int parts = CeilDiv(tile_pages, pages_per_task);
+      for (StepRow& row : std::span(rows + task.first_row, task.rows)) {
+        row.parts = parts;
+        row.first_part = part_count;
+        part_count += parts > 1 ? parts : 0;
+      }
+      task.page_table = page_count;
+      for (; task.part < parts; ++task.part) {
+        task.first_page = tile_pages * task.part / parts;
+        task.end_page = tile_pages * (task.part + 1) / parts;
+        tasks[task_count++] = task;
+      }
+    });
+    const int used = CeilDiv(segment.first_slot + segment.rows, kPageSlots);
+    std::copy_n(segment.pages.begin(), used, pages + page_count);
+    page_count += used;
+  }
+  *reinterpret_cast<StepCounts*>(host_.get()) = {static_cast<int>(batch.rows.size()), task_count};
+  machine_.Copy(host_.get(), layout.pages + page_count * sizeof(int32_t), device_.data());
+
+  return {.padded_rows = padded_rows,
+          .attention_blocks = enough_tasks_ + padded_rows / std::min(tile_rows_, 4),
+          .max_parts = layout.split_tasks * tile_rows_,
+          .counts = reinterpret_cast<const StepCounts*>(device_.data()),
+          .rows = reinterpret_cast<const StepRow*>(device_.data() + layout.rows),
+          .tasks = reinterpret_cast<const AttentionTask*>(device_.data() + layout.tasks),
+          .pages = reinterpret_cast<const int32_t*>(device_.data() + layout.pages)};
+}
+
+}  // namespace sope::cuda

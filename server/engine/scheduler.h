@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "server/model/network/step_budget.h"
+
+namespace sope {
+
+// Decides what each decoder step runs, and who holds which pages of the KV cache. Plain
+// bookkeeping: it knows no thread, clock or model.
+//
+// Every sequence that is decoding is in every step, and prefill takes the rows that are left, so it
+// cannot starve decoding. When pages run out, the newest sequence gives up its own, and is filled
+// again later.
+class Scheduler {
+ public:
+  using Id = int64_t;
+
+  struct Options {
+    int pages = 0;
+    int max_batch = 0;  // Sequences that hold pages.
+    StepBudget budget;
+  };
+
+  struct Slots {
+    int first = 0;
+    int count = 0;
+
+    [[nodiscard]] int end() const { return first + count; }
+  };
+
+  struct Work {
+    Id id = 0;
+    bool is_prefill = false;
+    Slots slots;
+    std::span<const int32_t> pages;
+  };
+
+  // Asks a decoding sequence which slots it would write, given `rows`. It may need more, and may go
+  // back over slots that it has written. It is not sure to get them.
+  using Propose = absl::FunctionRef<Slots(Id id, int rows)>;
+
+  explicit Scheduler(const Options& options);
+
+  // The sequence decodes once its first `prompt_slots` are filled. It must never need more pages
+  // than there are.
+  void Add(Id id, int prompt_slots);
+
+  // Frees its pages at once.
+  void Remove(Id id);
+
+  // The next step, which is taken as done. It is empty only if there are no sequences, and is good
+  // until the next call of any method.
+  std::span<const Work> Plan(Propose propose);
+
+  [[nodiscard]] int running() const { return running_; }
+  [[nodiscard]] int waiting() const { return static_cast<int>(sequences_.size()) - running_; }
+  [[nodiscard]] int pages_used() const { return options_.pages - static_cast<int>(free_.size()); }
+
+ private:
+  struct Sequence {
+    Id id = 0;
+    int length = 0;  // Slots that must be filled for it to decode.
+    int filled = 0;
+    std::vector<int32_t> pages;
+
+    [[nodiscard]] bool decoding() const { return filled == length; }
+  };
+
+  int PlanDecoding(Propose propose);
+  void PlanPrefill(int rows);
+  bool AdmitNext();
+  bool Grow(Sequence& sequence, int slots);
+  void Release(Sequence& sequence);
+
+  Options options_;
+  std::vector<Sequence> sequences_;  // Oldest first. The first `running_` hold pages.
+  int running_ = 0;
+  std::vector<int32_t> free_;  // A stack, so that a quiet server keeps touching the same memory.
+  std::vector<Work> plan_;
+};
+
+}  // namespace sope

@@ -1,0 +1,236 @@
+#include "server/model/network/cpu_ops.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/rowwise.h"
+#include "server/model/network/narrow.h"
+
+namespace sope {
+namespace {
+
+static_assert(Ops<CpuOps>);
+
+// Calls body(row) on every row, on several threads if there is enough to share.
+template <class Body>
+void ForEachRow(int rows, int cols, Body body) {
+  constexpr int kElementsPerTask = 16'384;
+  cpu::ParallelFor(rows, CeilDiv(kElementsPerTask, cols), [&](int first, int last) {
+    for (int row = first; row < last; ++row) body(row);
+  });
+}
+
+void NormalizeRow(const float* in, const NormWeights& norm, float* out) {
+  cpu::LayerNorm(in, norm.gain.data(), norm.bias.data(), static_cast<int>(norm.gain.size()), out);
+}
+
+}  // namespace
+
+CpuOps::Tensor CpuOps::NewTensor(int rows, int cols) {
+  return {machine_.Borrow<float>(int64_t{rows} * cols), rows, cols};
+}
+
+CpuOps::Tensor CpuOps::Upload(std::span<const float> values, int cols) {
+  Tensor x = NewTensor(static_cast<int>(values.size() / cols), cols);
+  std::ranges::copy(values, x.data());
+  return x;
+}
+
+std::vector<float> CpuOps::Download(const Tensor& x) { return {x.data(), x.row(x.rows)}; }
+
+CpuOps::Linear CpuOps::LoadLinear(const Affine& affine) {
+  return cpu::PackLinear(machine_, affine.out, affine.weight, affine.bias, round_weights_);
+}
+
+CpuOps::Stem CpuOps::LoadStem(const Affine& affine, const NormWeights& norm) {
+  return {norm, cpu::PackLinear(machine_, affine.out, affine.weight, affine.bias, false)};
+}
+
+CpuOps::NormedLinear CpuOps::LoadQkv(const NormWeights& norm, const Affine& affine,
+                                     const AttentionShape& /*shape*/) {
+  return {norm, LoadLinear(affine)};
+}
+
+CpuOps::NormedLinear CpuOps::LoadGated(const NormWeights& norm, const Affine& affine) {
+  return {norm, LoadLinear(affine)};
+}
+
+CpuOps::Table CpuOps::LoadTable(const StoredTensor& stored) {
+  Table table = {.cols = static_cast<int>(stored.shape[1])};
+  if (round_weights_ || stored.dtype == DType::kBf16) {
+    table.narrow = machine_.Reserve<Bf16>(stored.size());
+    Narrow(stored, table.narrow.data());
+  } else {
+    table.wide = machine_.Reserve<float>(stored.size());
+    stored.Read(0, {table.wide.data(), static_cast<size_t>(stored.size())});
+  }
+  return table;
+}
+
+CpuOps::Tensor CpuOps::Embed(const Voxels& voxels, const Stem& stem) {
+  Tensor x = NewTensor(voxels.count, stem.linear.out);
+  cpu::Project(voxels.features.data(), x.rows, stem.linear, Activation::kNone, x.data());
+  ForEachRow(x.rows, x.cols, [&](int r) {
+    NormalizeRow(x.row(r), stem.norm, x.row(r));
+    cpu::Gelu(x.row(r), x.cols);
+  });
+  return x;
+}
+
+CpuOps::Tensor CpuOps::Project(const Tensor& x, const Linear& linear, Activation activation) {
+  Tensor out = NewTensor(x.rows, linear.out);
+  cpu::Project(x.data(), x.rows, linear, activation, out.data());
+  return out;
+}
+
+void CpuOps::AddProjection(Tensor& sum, const Tensor& x, const Linear& linear) {
+  cpu::AddProjection(x.data(), x.rows, linear, sum.data());
+}
+
+CpuOps::Tensor CpuOps::Normalize(const Tensor& x, const Norm& norm) {
+  Tensor out = NewTensor(x.rows, x.cols);
+  ForEachRow(x.rows, x.cols, [&](int r) { NormalizeRow(x.row(r), norm, out.row(r)); });
+  return out;
+}
+
+void CpuOps::AddNormalized(Tensor& sum, const Tensor& x, const Norm& norm) {
+  const Tensor normal = NewTensor(x.rows, x.cols);
+  ForEachRow(x.rows, x.cols, [&](int r) {
+    NormalizeRow(x.row(r), norm, normal.row(r));
+    cpu::Add(normal.row(r), x.cols, sum.row(r));
+  });
+}
+
+CpuOps::Tensor CpuOps::Convolve(const Tensor& x, const Level& level, const Linear& taps) {
+  Tensor out = NewTensor(x.rows, x.cols);
+  cpu::Convolve(x.data(), level, taps, out.data());
+  return out;
+}
+
+CpuOps::Tensor CpuOps::AttendPatches(const Tensor& qkv, const Level& level, int curve, int patch,
+                                     int heads) {
+  Tensor out = NewTensor(qkv.rows, qkv.cols / 3);
+  cpu::AttendPatches(qkv.data(), level.orders[curve].data(), qkv.rows, patch, heads,
+                     out.cols / heads, out.data());
+  return out;
+}
+
+CpuOps::Tensor CpuOps::Pool(const Tensor& x, const Level& level, const Norm& norm) {
+  Tensor out = NewTensor(level.count, x.cols);
+  const int32_t* first = level.first_child.data();
+  const int32_t* children = level.children.data();
+  ForEachRow(out.rows, out.cols, [&](int r) {
+    std::copy_n(x.row(children[first[r]]), x.cols, out.row(r));
+    for (int i = first[r] + 1; i < first[r + 1]; ++i) {
+      cpu::Max(x.row(children[i]), x.cols, out.row(r));
+    }
+    NormalizeRow(out.row(r), norm, out.row(r));
+    cpu::Gelu(out.row(r), x.cols);
+  });
+  return out;
+}
+
+CpuOps::Context CpuOps::NewContext(const ContextOptions& options) {
+  Context context = {.shape = options.shape,
+                     .token_table = {options.token_table.begin(), options.token_table.end()}};
+  for (int layer = 0; layer < options.layers; ++layer) {
+    context.cache.push_back(machine_.Reserve<float>(options.pages * options.shape.PageElements()));
+  }
+  return context;
+}
+
+void CpuOps::Stage(Context& context, const Batch& batch) {
+  context.batch = &batch;
+  context.logits.resize(batch.CountLogits());
+}
+
+CpuOps::Tensor CpuOps::Gather(Context& context, const Table& table) {
+  const Batch& batch = *context.batch;
+  Tensor x = NewTensor(static_cast<int>(batch.rows.size()), table.cols);
+  for (const Segment& segment : batch.segments) {
+    for (int r = segment.first_row; r < segment.first_row + segment.rows; ++r) {
+      const int64_t first = int64_t{batch.rows[r].token} * x.cols;
+      const float* wide =
+          batch.rows[r].is_point ? static_cast<const float*>(segment.points) : table.wide.data();
+      if (wide != nullptr) {
+        std::copy_n(wide + first, x.cols, x.row(r));
+      } else {
+        const std::span narrow(table.narrow.data() + first, x.cols);
+        std::ranges::transform(narrow, x.row(r), &Bf16::ToFloat);
+      }
+    }
+  }
+  return x;
+}
+
+CpuOps::Turns CpuOps::Phases(Context& context, const Rotary& rotary) {
+  const std::vector<Row>& rows = context.batch->rows;
+  Turns turns = NewTensor(static_cast<int>(rows.size()), 2 * rotary.pairs);
+  ForEachRow(turns.rows, 16 * turns.cols, [&](int r) {
+    for (int pair = 0; pair < rotary.pairs; ++pair) {
+      const float phase = rotary.Phase(rows[r].position, rows[r].is_point, pair);
+      turns.row(r)[pair] = std::cos(phase);
+      turns.row(r)[rotary.pairs + pair] = std::sin(phase);
+    }
+  });
+  return turns;
+}
+
+CpuOps::Tensor CpuOps::ProjectNormed(const Tensor& x, const NormedLinear& weights) {
+  const Tensor normal = NewTensor(x.rows, x.cols);
+  const Norm& norm = weights.norm;
+  ForEachRow(x.rows, x.cols, [&](int r) {
+    cpu::RmsNorm(x.row(r), norm.gain.data(), norm.rms_epsilon, x.cols, normal.row(r));
+  });
+  return Project(normal, weights.linear);
+}
+
+CpuOps::Tensor CpuOps::RotateAndCache(Context& context, int layer, const Tensor& x,
+                                      const NormedLinear& qkv, const Turns& turns) {
+  Tensor projected = ProjectNormed(x, qkv);
+  cpu::RotateAndCache(*context.batch, turns.data(), projected.data(),
+                      {context.cache[layer].data(), context.shape});
+  return projected;
+}
+
+CpuOps::Tensor CpuOps::Attend(Context& context, int layer, const Tensor& queries) {
+  Tensor out = NewTensor(queries.rows, context.shape.width());
+  cpu::AttendPaged(*context.batch, queries.data(), {context.cache[layer].data(), context.shape},
+                   out.data());
+  return out;
+}
+
+void CpuOps::AddProjection(Context& /*context*/, Tensor& sum, const Tensor& x,
+                           const Linear& linear) {
+  AddProjection(sum, x, linear);
+}
+
+CpuOps::Tensor CpuOps::Gate(Context& /*context*/, const Tensor& x, const NormedLinear& gated) {
+  const Tensor both = ProjectNormed(x, gated);
+  Tensor out = NewTensor(x.rows, both.cols / 2);
+  ForEachRow(out.rows, out.cols, [&](int r) {
+    cpu::SwiGlu(both.row(r), both.row(r) + out.cols, out.cols, out.row(r));
+  });
+  return out;
+}
+
+void CpuOps::Logits(Context& context, const Tensor& x, const Norm& norm, const Table& head) {
+  float* logits = context.logits.data();
+  thread_local std::vector<float> reused;
+  reused.resize(x.cols);
+  float* normal = reused.data();
+  for (int r = 0; r < x.rows; ++r) {
+    const Row& row = context.batch->rows[r];
+    if (row.choices == 0) continue;
+    cpu::RmsNorm(x.row(r), norm.gain.data(), norm.rms_epsilon, x.cols, normal);
+    ForEachRow(row.choices, x.cols, [&](int choice) {
+      const int64_t first = int64_t{context.token_table[row.first_choice + choice]} * x.cols;
+      logits[choice] = head.wide.size() > 0 ? cpu::Dot(normal, head.wide.data() + first, x.cols)
+                                            : cpu::Dot(normal, head.narrow.data() + first, x.cols);
+    });
+    logits += row.choices;
+  }
+}
+
+}  // namespace sope

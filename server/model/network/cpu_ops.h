@@ -1,0 +1,86 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "kernels/bf16.h"
+#include "kernels/cpu/attention.h"
+#include "kernels/cpu/linear.h"
+#include "kernels/cpu/machine.h"
+#include "server/model/network/ops.h"
+
+namespace sope {
+
+// The tuned CPU back end, in float32. See ops.h.
+class CpuOps {
+ public:
+  using Tensor = Matrix<float>;
+  using Turns = Matrix<float>;
+  using Linear = cpu::Linear;
+  using Norm = NormWeights;
+  struct NormedLinear {
+    Norm norm;
+    Linear linear;
+  };
+  using Stem = NormedLinear;
+  struct Table {
+    int cols = 0;
+    Buffer<float> wide;  // One of the two is empty.
+    Buffer<Bf16> narrow;
+  };
+  struct Context {
+    AttentionShape shape;
+    std::vector<Buffer<float>> cache;  // By layer. A page takes memory once it is first written.
+    std::vector<int32_t> token_table;
+    const Batch* batch = nullptr;
+    std::vector<float> logits;
+  };
+
+  explicit CpuOps(bool round_weights_to_bf16 = false) : round_weights_(round_weights_to_bf16) {}
+
+  cpu::Machine& machine() { return machine_; }
+  Tensor Upload(std::span<const float> values, int cols);
+  static std::vector<float> Download(const Tensor& x);
+  static const void* Publish(const Tensor& x) { return x.data(); }
+
+  Linear LoadLinear(const Affine& affine);
+  static Norm LoadNorm(const NormWeights& norm) { return norm; }
+  Stem LoadStem(const Affine& affine, const NormWeights& norm);
+  NormedLinear LoadQkv(const NormWeights& norm, const Affine& affine, const AttentionShape& shape);
+  NormedLinear LoadGated(const NormWeights& norm, const Affine& affine);
+  Table LoadTable(const StoredTensor& stored);
+
+  Tensor Embed(const Voxels& voxels, const Stem& stem);
+  Tensor Project(const Tensor& x, const Linear& linear, Activation activation = Activation::kNone);
+  static void AddProjection(Tensor& sum, const Tensor& x, const Linear& linear);
+  Tensor Normalize(const Tensor& x, const Norm& norm);
+  void AddNormalized(Tensor& sum, const Tensor& x, const Norm& norm);
+  Tensor Convolve(const Tensor& x, const Level& level, const Linear& taps);
+  Tensor AttendPatches(const Tensor& qkv, const Level& level, int curve, int patch, int heads);
+  Tensor Pool(const Tensor& x, const Level& level, const Norm& norm);
+
+  Context NewContext(const ContextOptions& options);
+  static void Stage(Context& context, const Batch& batch);
+  static void Replay(Context& /*context*/, absl::FunctionRef<void()> step) { step(); }
+  static std::span<const float> Collect(Context& context) { return context.logits; }
+
+  Tensor Gather(Context& context, const Table& table);
+  Turns Phases(Context& context, const Rotary& rotary);
+  Tensor RotateAndCache(Context& context, int layer, const Tensor& x, const NormedLinear& qkv,
+                        const Turns& turns);
+  Tensor Attend(Context& context, int layer, const Tensor& queries);
+  static void AddProjection(Context& context, Tensor& sum, const Tensor& x, const Linear& linear);
+  Tensor Gate(Context& context, const Tensor& x, const NormedLinear& gated);
+  static void Logits(Context& context, const Tensor& x, const Norm& norm, const Table& head);
+  static void Prefetch(const Linear& /*linear*/) {}
+
+ private:
+  Tensor NewTensor(int rows, int cols);
+  Tensor ProjectNormed(const Tensor& x, const NormedLinear& weights);
+
+  cpu::Machine machine_;
+  bool round_weights_;
+};
+
+}  // namespace sope

@@ -1,0 +1,232 @@
+#include "server/model/network/cuda_ops.h"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "kernels/cuda/attention.h"
+#include "kernels/cuda/convolution.h"
+#include "kernels/cuda/vocabulary.h"
+#include "server/model/network/narrow.h"
+
+namespace sope {
+namespace {
+
+static_assert(Ops<CudaOps>);
+
+using Ending = cuda::Blas::Ending;
+using Kind = cuda::Sink::Kind;
+
+std::vector<Bf16> Round(std::span<const float> values) {
+  std::vector<Bf16> rounded(values.size());
+  std::ranges::transform(values, rounded.begin(), Bf16::Round);
+  return rounded;
+}
+
+}  // namespace
+
+cuda::Machine& CudaOps::machine() {
+  machine_.Attach();
+  return machine_;
+}
+
+CudaOps::Tensor CudaOps::NewTensor(int rows, int cols) {
+  const int64_t room = cuda::Blas::PadRows(cuda::StepStager::PadRows(rows));
+  return {machine_.Borrow<Bf16>(room * cols), rows, cols};
+}
+
+CudaOps::Tensor CudaOps::Upload(std::span<const float> values, int cols) {
+  Tensor x = NewTensor(static_cast<int>(values.size() / cols), cols);
+  machine_.Copy(Round(values).data(), values.size() * sizeof(Bf16), x.data());
+  return x;
+}
+
+std::vector<float> CudaOps::Download(const Tensor& x) {
+  const std::vector<Bf16> narrow = machine_.Download(x.buffer);
+  std::vector<float> values(static_cast<size_t>(x.rows) * x.cols);
+  std::ranges::transform(std::span(narrow).first(values.size()), values.begin(), &Bf16::ToFloat);
+  return values;
+}
+
+const void* CudaOps::Publish(const Tensor& x) {
+  machine_.Synchronize();
+  return x.data();
+}
+
+Buffer<Bf16> CudaOps::UploadRounded(std::span<const float> values) {
+  return machine_.Upload<Bf16>(Round(values));
+}
+
+CudaOps::Linear CudaOps::LoadLinear(const Affine& affine) {
+  return {affine.out, affine.in(), UploadRounded(affine.weight), UploadRounded(affine.bias)};
+}
+
+CudaOps::Norm CudaOps::LoadNorm(const NormWeights& norm) {
+  return {{machine_.Upload<float>(norm.gain), machine_.Upload<float>(norm.bias)}, norm.rms_epsilon};
+}
+
+CudaOps::Stem CudaOps::LoadStem(const Affine& affine, const NormWeights& norm) {
+  return {machine_.Upload<float>(affine.weight), machine_.Upload<float>(affine.bias),
+          LoadNorm(norm)};
+}
+
+// Within each `run` of the first `paired_rows`, puts row i beside row i + run / 2.
+CudaOps::NormedLinear CudaOps::LoadPaired(const NormWeights& norm, const Affine& affine, int run,
+                                          int paired_rows) {
+  Affine paired = affine;
+  const int64_t in = affine.in();
+  for (int row = 0; row < affine.out; ++row) {
+    const int within = row % run;
+    const int from = row < paired_rows ? row - within + within / 2 + within % 2 * (run / 2) : row;
+    std::ranges::transform(std::span(affine.weight).subspan(from * in, in), norm.gain,
+                           &paired.weight[row * in], std::multiplies());
+    if (!affine.bias.empty()) paired.bias[row] = affine.bias[from];
+  }
+  return {LoadLinear(paired), norm.rms_epsilon};
+}
+
+// Queries and keys are permuted alike, so their products do not change.
+CudaOps::NormedLinear CudaOps::LoadQkv(const NormWeights& norm, const Affine& affine,
+                                       const AttentionShape& shape) {
+  return LoadPaired(norm, affine, shape.head_dim, (shape.heads + shape.kv_heads) * shape.head_dim);
+}
+
+CudaOps::NormedLinear CudaOps::LoadGated(const NormWeights& norm, const Affine& affine) {
+  return LoadPaired(norm, affine, affine.out, affine.out);
+}
+
+CudaOps::Table CudaOps::LoadTable(const StoredTensor& stored) {
+  std::vector<Bf16> narrow(stored.size());
+  Narrow(stored, narrow.data());
+  return {machine_.Upload<Bf16>(narrow), static_cast<int>(stored.shape[0]),
+          static_cast<int>(stored.shape[1])};
+}
+
+CudaOps::Tensor CudaOps::Embed(const Voxels& voxels, const Stem& stem) {
+  Tensor out = NewTensor(voxels.count, static_cast<int>(stem.bias.size()));
+  cuda::Embed(voxels, stem.weight.data(), stem.bias.data(), stem.norm, out.data(),
+              machine_.stream());
+  return out;
+}
+
+CudaOps::Tensor CudaOps::Project(const Tensor& x, const Linear& linear, Activation activation) {
+  Tensor out = NewTensor(x.rows, linear.out);
+  const Ending ending = activation == Activation::kGelu ? Ending::kBiasGelu : Ending::kBias;
+  blas_.Multiply(x.data(), x.rows, linear, ending, out.data());
+  return out;
+}
+
+void CudaOps::AddProjection(Tensor& sum, const Tensor& x, const Linear& linear) {
+  blas_.Multiply(x.data(), x.rows, linear, Ending::kBiasAndAdd, sum.data());
+}
+
+CudaOps::Tensor CudaOps::Normalize(const Tensor& x, const Norm& norm) {
+  Tensor out = NewTensor(x.rows, x.cols);
+  cuda::Normalize(x.data(), x.rows, norm, out.data(), machine_.stream());
+  return out;
+}
+
+void CudaOps::AddNormalized(Tensor& sum, const Tensor& x, const Norm& norm) {
+  cuda::AddNormalized(x.data(), x.rows, norm, sum.data(), machine_.stream());
+}
+
+CudaOps::Tensor CudaOps::Convolve(const Tensor& x, const Level& level, const Linear& taps) {
+  Tensor out = NewTensor(x.rows, x.cols);
+  cuda::Convolve(x.data(), level, taps, out.data(), machine_.stream());
+  return out;
+}
+
+CudaOps::Tensor CudaOps::AttendPatches(const Tensor& qkv, const Level& level, int curve, int patch,
+                                       int heads) {
+  Tensor out = NewTensor(qkv.rows, qkv.cols / 3);
+  cuda::AttendPatches(qkv.data(), level.orders[curve].data(), qkv.rows, patch, heads,
+                      out.cols / heads, out.data(), machine_.stream());
+  return out;
+}
+
+CudaOps::Tensor CudaOps::Pool(const Tensor& x, const Level& level, const Norm& norm) {
+  Tensor out = NewTensor(level.count, x.cols);
+  cuda::Pool(x.data(), level, norm, out.data(), machine_.stream());
+  return out;
+}
+
+CudaOps::Context CudaOps::NewContext(const ContextOptions& options) {
+  Context context = {.shape = options.shape,
+                     .token_table = machine_.Upload(options.token_table),
+                     .stager = {machine_, options.shape, options.max_rows, options.pages}};
+  for (int layer = 0; layer < options.layers; ++layer) {
+    context.cache.push_back(machine_.Reserve<Bf16>(options.pages * options.shape.PageElements()));
+  }
+  machine_.Synchronize();
+  return context;
+}
+
+void CudaOps::Stage(Context& context, const Batch& batch) {
+  machine_.Attach();
+  upcoming_ = nullptr;
+  context.step = context.stager.Stage(batch);
+}
+
+void CudaOps::Replay(Context& context, absl::FunctionRef<void()> step) {
+  const int key = 2 * context.step.padded_rows + (context.stager.logits().empty() ? 0 : 1);
+  context.graphs.Run(key, machine_.stream(), step);
+}
+
+std::span<const float> CudaOps::Collect(Context& context) {
+  machine_.Synchronize();
+  return context.stager.logits();
+}
+
+CudaOps::Tensor CudaOps::Gather(Context& context, const Table& table) {
+  Tensor x = NewTensor(context.step.padded_rows, table.cols);
+  cuda::GatherInputs(context.step, table.data(), table.cols, x.data(), machine_.stream());
+  return x;
+}
+
+CudaOps::Turns CudaOps::Phases(Context& context, const Rotary& rotary) {
+  Turns turns = machine_.Borrow<float2>(int64_t{context.step.padded_rows} * rotary.pairs);
+  cuda::ComputeTurns(context.step, rotary, turns.data(), machine_.stream());
+  return turns;
+}
+
+void CudaOps::Project(Context& context, cuda::Projection projection) {
+  projection.upcoming = std::exchange(upcoming_, nullptr);
+  cuda::Project(context.step, projection, machine_, blas_);
+}
+
+CudaOps::Tensor CudaOps::RotateAndCache(Context& context, int layer, const Tensor& x,
+                                        const NormedLinear& qkv, const Turns& turns) {
+  Tensor queries = NewTensor(x.rows, context.shape.width());
+  const cuda::KvLayer cache = {context.cache[layer].data(), context.shape};
+  Project(context, {x.data(),
+                    &qkv.linear,
+                    qkv.rms_epsilon,
+                    {Kind::kRotate, queries.data(), turns.data(), cache}});
+  return queries;
+}
+
+CudaOps::Tensor CudaOps::Attend(Context& context, int layer, const Tensor& queries) {
+  Tensor out = NewTensor(queries.rows, queries.cols);
+  cuda::AttendPaged(context.step, queries.data(), {context.cache[layer].data(), context.shape},
+                    out.data(), machine_);
+  return out;
+}
+
+void CudaOps::AddProjection(Context& context, Tensor& sum, const Tensor& x, const Linear& linear) {
+  Project(context, {.in = x.data(), .linear = &linear, .sink = {Kind::kAdd, sum.data()}});
+}
+
+CudaOps::Tensor CudaOps::Gate(Context& context, const Tensor& x, const NormedLinear& gated) {
+  Tensor out = NewTensor(x.rows, gated.linear.out / 2);
+  Project(context, {x.data(), &gated.linear, gated.rms_epsilon, {Kind::kGate, out.data()}});
+  return out;
+}
+
+void CudaOps::Logits(Context& context, const Tensor& x, const Norm& norm, const Table& head) {
+  cuda::ComputeLogits(
+      context.step, x.data(),
+      {norm.gain.data(), norm.rms_epsilon, head.data(), head.cols, context.token_table.data()},
+      machine_.stream());
+}
+
+}  // namespace sope

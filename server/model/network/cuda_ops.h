@@ -1,0 +1,95 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "kernels/cuda/blas.h"
+#include "kernels/cuda/graphs.h"
+#include "kernels/cuda/layer_norm.h"
+#include "kernels/cuda/machine.h"
+#include "kernels/cuda/projection.h"
+#include "kernels/cuda/step.h"
+#include "server/model/network/ops.h"
+
+namespace sope {
+
+// The CUDA back end: bfloat16, with sums in float32, on one stream. See ops.h.
+class CudaOps {
+ public:
+  using Tensor = Matrix<Bf16>;
+  using Turns = Buffer<float2>;
+  using Linear = cuda::Linear;
+  using Table = Matrix<Bf16>;
+  struct Norm : cuda::LayerNorm {
+    float rms_epsilon = 0;
+  };
+  struct NormedLinear {
+    Linear linear;  // With the norm's gain folded in, and its rows in pairs as cuda::Sink wants.
+    float rms_epsilon = 0;
+  };
+  struct Stem {
+    Buffer<float> weight, bias;
+    Norm norm;
+  };
+  struct Context {
+    AttentionShape shape;
+    std::vector<Buffer<Bf16>> cache;  // By layer.
+    Buffer<int32_t> token_table;
+    cuda::StepStager stager;
+    cuda::Step step;
+    cuda::Graphs graphs;
+  };
+
+  CudaOps(const cuda::Device& device, cuda::Priority priority) : machine_(device, priority) {}
+
+  // Also attaches the calling thread to the GPU.
+  cuda::Machine& machine();
+  Tensor Upload(std::span<const float> values, int cols);
+  std::vector<float> Download(const Tensor& x);
+  const void* Publish(const Tensor& x);
+
+  Linear LoadLinear(const Affine& affine);
+  Norm LoadNorm(const NormWeights& norm);
+  Stem LoadStem(const Affine& affine, const NormWeights& norm);
+  NormedLinear LoadQkv(const NormWeights& norm, const Affine& affine, const AttentionShape& shape);
+  NormedLinear LoadGated(const NormWeights& norm, const Affine& affine);
+  Table LoadTable(const StoredTensor& stored);
+
+  Tensor Embed(const Voxels& voxels, const Stem& stem);
+  Tensor Project(const Tensor& x, const Linear& linear, Activation activation = Activation::kNone);
+  void AddProjection(Tensor& sum, const Tensor& x, const Linear& linear);
+  Tensor Normalize(const Tensor& x, const Norm& norm);
+  void AddNormalized(Tensor& sum, const Tensor& x, const Norm& norm);
+  Tensor Convolve(const Tensor& x, const Level& level, const Linear& taps);
+  Tensor AttendPatches(const Tensor& qkv, const Level& level, int curve, int patch, int heads);
+  Tensor Pool(const Tensor& x, const Level& level, const Norm& norm);
+
+  Context NewContext(const ContextOptions& options);
+  void Stage(Context& context, const Batch& batch);
+  void Replay(Context& context, absl::FunctionRef<void()> step);
+  std::span<const float> Collect(Context& context);
+
+  Tensor Gather(Context& context, const Table& table);
+  Turns Phases(Context& context, const Rotary& rotary);
+  Tensor RotateAndCache(Context& context, int layer, const Tensor& x, const NormedLinear& qkv,
+                        const Turns& turns);
+  Tensor Attend(Context& context, int layer, const Tensor& queries);
+  void AddProjection(Context& context, Tensor& sum, const Tensor& x, const Linear& linear);
+  Tensor Gate(Context& context, const Tensor& x, const NormedLinear& gated);
+  void Logits(Context& context, const Tensor& x, const Norm& norm, const Table& head);
+  void Prefetch(const Linear& linear) { upcoming_ = &linear; }
+
+ private:
+  Tensor NewTensor(int rows, int cols);
+  Buffer<Bf16> UploadRounded(std::span<const float> values);
+  NormedLinear LoadPaired(const NormWeights& norm, const Affine& affine, int run, int paired_rows);
+  void Project(Context& context, cuda::Projection projection);
+
+  cuda::Machine machine_;
+  cuda::Blas blas_ = cuda::Blas(machine_);
+  const Linear* upcoming_ = nullptr;  // For the next projection to fetch.
+};
+
+}  // namespace sope

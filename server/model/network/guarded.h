@@ -1,0 +1,32 @@
+#pragma once
+
+#include <exception>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/status.h"
+
+namespace sope {
+
+// Carries a status out through layers that return none.
+struct Interruption : std::exception {
+  explicit Interruption(absl::Status status) : status(std::move(status)) {}
+  absl::Status status;
+};
+
+// The one place where the exceptions of LibTorch and of the kernels become a status.
+template <class Work>
+std::invoke_result_t<Work> Guarded(Work work) {
+  try {
+    return work();
+  } catch (const Interruption& interruption) {
+    return interruption.status;
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("the server is out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
+}
+
+}  // namespace sope

@@ -1,0 +1,178 @@
+// Checks a back end, operation by operation, against plain LibTorch.
+#pragma once
+
+#include <numeric>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_format.h"
+#include "core/script.h"
+#include "core/status_macros.h"
+#include "server/model/network/aten_ops.h"
+#include "server/model/network/check_inputs.h"
+#include "server/model/network/positions.h"
+#include "server/model/network/qwen2.h"
+#include "server/model/network/test_room.h"
+
+namespace sope {
+
+// For WorstRowError. A rounding to bfloat16 errs by up to 2^-8 and attention, the longest chain,
+// has five in a row. Float32 is limited by phases of some thousand radians, each good to 2^-24.
+inline constexpr double kBf16Tolerance = 5.0 / 256;
+inline constexpr double kFloat32Tolerance = 1e-4;
+
+struct KernelResult {
+  std::string name;
+  int cols = 0;
+  std::vector<float> values;
+};
+using KernelResults = std::vector<KernelResult>;
+
+// Runs clean-up and each of the encoder's operations on a small room.
+template <Ops O>
+KernelResults RunEncoderKernels(O& ops, const EncoderConfig& config, const TestRoom& room) {
+  CheckInputs inputs;
+  KernelResults results;
+  auto& machine = ops.machine();
+  const Voxels voxels =
+      machine.Voxelize(room.points(), room.bounds(), kWorldSizeM / config.num_bins, kWorldSizeM);
+  results.emplace_back("Voxelize", kVoxelFeatures, machine.Download(voxels.features));
+  if (voxels.count == 0) return results;
+  const std::vector<Level> levels = machine.BuildPyramid(voxels, CurvesByStage(config));
+
+  for (size_t s = 0; s < levels.size(); ++s) {
+    const Level& level = levels[s];
+    const StageConfig& stage = config.stages[s];
+    const int width = stage.width;
+    const auto random = [&](int rows, int cols) {
+      return ops.Upload(inputs.Values(int64_t{rows} * cols), cols);
+    };
+    const auto linear = [&](int out, int in) {
+      return ops.LoadLinear(inputs.Linear(out, in, true));
+    };
+    const auto record = [&](std::string_view name, int cols, const auto& x) {
+      results.emplace_back(absl::StrFormat("%s (stage %d)", name, s), cols, ops.Download(x));
+    };
+    const NormWeights norm_weights = inputs.Norm(width);
+    const auto norm = ops.LoadNorm(norm_weights);
+    const auto x = random(level.count, width);
+    auto sum = random(level.count, width);
+
+    if (s == 0) {
+      const auto stem = ops.LoadStem(inputs.Linear(width, kVoxelFeatures, true), norm_weights);
+      record("Embed", width, ops.Embed(voxels, stem));
+    } else {
+      record("Pool", width, ops.Pool(random(levels[s - 1].count, width), level, norm));
+    }
+    record("Convolve", width, ops.Convolve(x, level, linear(width, kTaps * width)));
+    record("Normalize", width, ops.Normalize(x, norm));
+    record("Project", stage.mlp_width,
+           ops.Project(x, linear(stage.mlp_width, width), Activation::kGelu));
+    ops.AddNormalized(sum, x, norm);
+    record("AddNormalized", width, sum);
+    ops.AddProjection(sum, x, linear(width, width));
+    record("AddProjection", width, sum);
+    const auto qkv = random(level.count, 3 * width);
+    for (int curve = 0; curve < std::ssize(level.orders); ++curve) {
+      record("AttendPatches", width,
+             ops.AttendPatches(qkv, level, curve, stage.patch, stage.heads));
+    }
+  }
+  return results;
+}
+
+// Runs each of the decoder's operations on some steps. A step lists how many rows each sequence
+// adds; the first is a prefill, and the others end in trees of guesses.
+template <Ops O>
+KernelResults RunDecoderKernels(O& ops, const DecoderConfig& config,
+                                const std::vector<std::vector<int>>& steps) {
+  constexpr int kVocabulary = 100;
+  constexpr int kPagesEach = 32;
+  const int sequences = static_cast<int>(steps[0].size());
+  const int width = config.width;
+  const AttentionShape shape = AttentionShapeOf(config);
+  CheckInputs inputs;
+
+  std::vector<int32_t> token_table(kVocabulary);
+  std::iota(token_table.rbegin(), token_table.rend(), 0);
+  std::vector<std::vector<int32_t>> pages(sequences);  // Interleaved, and in falling order.
+  for (int page = sequences * kPagesEach; page-- > 0;) pages[page % sequences].push_back(page);
+  const std::vector<float> rows = inputs.Values(int64_t{kVocabulary} * width);
+  const auto table =
+      ops.LoadTable({DType::kF32, {kVocabulary, width}, std::as_bytes(std::span(rows))});
+  const auto points = ops.Upload(inputs.Values(int64_t{kVocabulary} * width), width);
+  const NormWeights rms = inputs.Norm(width, config.rms_epsilon);
+  const auto norm = ops.LoadNorm(rms);
+  const int qkv_width = width + 2 * shape.kv_heads * shape.head_dim;
+  const auto qkv = ops.LoadQkv(rms, inputs.Linear(qkv_width, width, true), shape);
+  const auto output = ops.LoadLinear(inputs.Linear(width, width, false));
+  const auto gated = ops.LoadGated(rms, inputs.Linear(2 * config.mlp_width, width, false));
+  const auto down = ops.LoadLinear(inputs.Linear(width, config.mlp_width, false));
+  auto context = ops.NewContext({shape, 1, sequences * kPagesEach, 2048, token_table});
+
+  KernelResults results;
+  std::vector<int> filled(sequences);
+  for (const std::vector<int>& step : steps) {
+    Batch batch = inputs.Step(step, filled, pages, kVocabulary, /*guesses=*/&step != steps.data());
+    for (Segment& segment : batch.segments) segment.points = ops.Publish(points);
+    for (size_t s = 0; s < step.size(); ++s) filled[s] += step[s];
+    const auto record = [&](std::string_view name, int cols, std::vector<float> values) {
+      results.emplace_back(absl::StrFormat("%s (%d rows)", name, batch.rows.size()), cols,
+                           std::move(values));
+    };
+    const auto random = [&](int cols) {
+      return ops.Upload(inputs.Values(std::ssize(batch.rows) * cols, 2), cols);
+    };
+    const auto x = random(width);
+    const auto wide = random(config.mlp_width);
+    auto sum = random(width);
+
+    ops.Stage(context, batch);
+    record("Gather", width, ops.Download(ops.Gather(context, table)));
+    const auto turns = ops.Phases(context, MakeRotary(config));
+    const auto queries = ops.RotateAndCache(context, 0, x, qkv, turns);
+    record("Phases, RotateAndCache and Attend", width,
+           ops.Download(ops.Attend(context, 0, queries)));
+    record("Gate", config.mlp_width, ops.Download(ops.Gate(context, x, gated)));
+    ops.Prefetch(down);
+    ops.AddProjection(context, sum, x, output);
+    ops.AddProjection(context, sum, wide, down);
+    record("AddProjection", width, ops.Download(sum));
+    ops.Logits(context, x, norm, table);
+    const std::span<const float> logits = ops.Collect(context);
+    record("Logits", 1, {logits.begin(), logits.end()});
+  }
+  return results;
+}
+
+// INTERNAL names the first kernel that is off.
+inline absl::Status Compare(const KernelResults& actual, const KernelResults& expected,
+                            double tolerance) {
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const double error = WorstRowError(actual.at(i).values, expected[i].values, expected[i].cols);
+    if (!(error <= tolerance)) {
+      return absl::InternalError(absl::StrFormat(
+          "the kernel %s disagrees with LibTorch: a row is off by %.3g, and %.3g is allowed",
+          expected[i].name, error, tolerance));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// The start-up check. It takes the model's own widths, so that it runs the kernels that will serve.
+template <Ops O>
+absl::Status CheckKernels(O& ops, const ModelConfig& config, double tolerance) {
+  AtenOps plain;
+  const float side_m = 30 * kWorldSizeM / config.encoder.num_bins;
+  const TestRoom room({side_m, 0.8F * side_m, 0.5F * side_m}, 3000);
+  SOPE_RETURN_IF_ERROR(Compare(RunEncoderKernels(ops, config.encoder, room),
+                               RunEncoderKernels(plain, config.encoder, room), tolerance));
+  const std::vector<std::vector<int>> steps = {{390, 131, 1}, {1}, {64}, {19, 3, 2}, {70, 40, 9}};
+  return Compare(RunDecoderKernels(ops, config.decoder, steps),
+                 RunDecoderKernels(plain, config.decoder, steps), tolerance);
+}
+
+}  // namespace sope

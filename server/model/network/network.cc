@@ -1,0 +1,71 @@
+#include "server/model/network/network.h"
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/status_macros.h"
+#include "kernels/matrix.h"
+#include "server/model/network/devices.h"
+#include "server/model/network/guarded.h"
+#include "server/model/network/qwen2.h"
+
+namespace sope {
+namespace {
+
+constexpr int kCpu = -1;
+
+absl::StatusOr<int> ChooseDevice(std::string_view name) {
+  if (name == "cpu") return kCpu;
+  if (name == "auto") return CountGpus() > 0 ? 0 : kCpu;
+  int index = 0;
+  const bool numbered = name.starts_with("cuda:") && absl::SimpleAtoi(name.substr(5), &index);
+  if (name != "cuda" && (!numbered || index < 0)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the device \"", name, "\" is not auto, cpu, cuda or cuda:N"));
+  }
+  return index;
+}
+
+// The same limits on every device, so that a checkpoint which runs on one runs on all.
+absl::Status CheckShapes(const ModelConfig& config) {
+  const auto require = [](bool holds, std::string_view what) {
+    return holds ? absl::OkStatus()
+                 : absl::InvalidArgumentError(absl::StrCat("config.json: the kernels need ", what));
+  };
+  const auto whole = [](int width) { return width % kWidthMultiple == 0; };
+  SOPE_RETURN_IF_ERROR(require(config.encoder.in_channels == kVoxelFeatures, "in_channels of 6"));
+  for (const StageConfig& stage : config.encoder.stages) {
+    const int head = stage.width / stage.heads;
+    SOPE_RETURN_IF_ERROR(require(head == 16 || head == 32 || head == 64,
+                                 "enc_channels / enc_num_head of 16, 32 or 64"));
+    SOPE_RETURN_IF_ERROR(
+        require(whole(stage.mlp_width), "mlp_ratio * enc_channels in multiples of 16"));
+  }
+  const DecoderConfig& decoder = config.decoder;
+  const int head = decoder.head_dim();
+  SOPE_RETURN_IF_ERROR(require(head == 32 || head == 64 || head == 128,
+                               "hidden_size / num_attention_heads of 32, 64 or 128"));
+  SOPE_RETURN_IF_ERROR(require(decoder.heads / decoder.kv_heads <= 64,
+                               "num_attention_heads / num_key_value_heads of at most 64"));
+  return require(whole(decoder.mlp_width), "intermediate_size in multiples of 16");
+}
+
+}  // namespace
+
+int CountPages(const DecoderConfig& config, int64_t bytes, int element_bytes) {
+  return static_cast<int>(bytes / AttentionShapeOf(config).PageElements() / config.layers /
+                          element_bytes);
+}
+
+absl::StatusOr<std::unique_ptr<Network>> Network::Load(const Checkpoint& checkpoint,
+                                                       const NetworkOptions& options) {
+  SOPE_RETURN_IF_ERROR(CheckShapes(checkpoint.config()));
+  SOPE_ASSIGN_OR_RETURN(const int device, ChooseDevice(options.device));
+  auto network = Guarded([&]() -> absl::StatusOr<std::unique_ptr<Network>> {
+    if (device == kCpu) return LoadOnCpu(checkpoint, options);
+    return LoadOnGpu(device, checkpoint, options);
+  });
+  checkpoint.ReleasePages();
+  return network;
+}
+
+}  // namespace sope

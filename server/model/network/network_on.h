@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/time/clock.h"
+#include "core/script.h"
+#include "core/status_macros.h"
+#include "server/model/network/cloud_limits.h"
+#include "server/model/network/guarded.h"
+#include "server/model/network/network.h"
+#include "server/model/network/qwen2.h"
+#include "server/model/network/sonata.h"
+
+namespace sope {
+
+// The Network of any back end. Its constructor throws.
+template <Ops O>
+class NetworkOn final : public Network {
+ public:
+  NetworkOn(const Checkpoint& checkpoint, std::span<const int32_t> token_table, DeviceTraits traits,
+            std::vector<std::unique_ptr<O>> lanes, std::unique_ptr<O> decoder_ops)
+      : traits_(std::move(traits)),
+        voxel_m_(kWorldSizeM / checkpoint.config().encoder.num_bins),
+        curves_(CurvesByStage(checkpoint.config().encoder)),
+        lanes_(std::move(lanes)),
+        decoder_ops_(std::move(decoder_ops)),
+        encoder_(*decoder_ops_, checkpoint),
+        decoder_(*decoder_ops_, checkpoint),
+        context_(decoder_ops_->NewContext({.shape = AttentionShapeOf(checkpoint.config().decoder),
+                                           .layers = checkpoint.config().decoder.layers,
+                                           .pages = traits_.pages,
+                                           .max_rows = traits_.budget.max_rows,
+                                           .token_table = token_table})) {}
+
+  [[nodiscard]] const DeviceTraits& traits() const override { return traits_; }
+
+  absl::StatusOr<EncodedCloud> Encode(int lane, const PointView& points, const CloudBounds& bounds,
+                                      int max_tokens,
+                                      absl::FunctionRef<absl::Status()> check) override {
+    O& ops = *lanes_[lane];
+    auto encoded = Guarded([&] { return EncodeOn(ops, points, bounds, max_tokens, check); });
+    ops.machine().Trim(kIdleBytes);
+    return encoded;
+  }
+
+  absl::StatusOr<std::span<const float>> Step(const Batch& batch) override {
+    return Guarded([&]() -> absl::StatusOr<std::span<const float>> {
+      O& ops = *decoder_ops_;
+      ops.Stage(context_, batch);
+      ops.Replay(context_, [&] {
+        decoder_.Forward(ops, context_, batch.CountLogits() > 0, [](const auto& /*x*/) {});
+      });
+      return ops.Collect(context_);
+    });
+  }
+
+ private:
+  // A lane keeps what a room needs, and gives back what a whole floor took.
+  static constexpr size_t kIdleBytes = size_t{384} << 20;
+
+  absl::StatusOr<EncodedCloud> EncodeOn(O& ops, const PointView& points, const CloudBounds& bounds,
+                                        int max_tokens, absl::FunctionRef<absl::Status()> check) {
+    auto& machine = ops.machine();
+    const Voxels voxels = machine.Voxelize(points, bounds, voxel_m_, kWorldSizeM);
+    SOPE_RETURN_IF_ERROR(CheckVoxels(voxels));
+    const std::vector<Level> levels = machine.BuildPyramid(voxels, curves_);
+    SOPE_RETURN_IF_ERROR(CheckPointTokens(voxels, levels.back().count, max_tokens));
+
+    EncodedCloud cloud = {.corner = voxels.corner,
+                          .outliers = voxels.outliers,
+                          .cells = machine.Download(voxels.cells),
+                          .centers = machine.Download(levels.back().centers),
+                          .prepared = absl::Now()};
+    const auto tokens = std::make_shared<const typename O::Tensor>(
+        encoder_.Encode(ops, voxels, levels, [&](size_t /*stage*/, const auto& /*x*/) {
+          if (absl::Status status = check(); !status.ok()) throw Interruption(std::move(status));
+        }));
+    cloud.points = {tokens, ops.Publish(*tokens)};
+    return cloud;
+  }
+
+  DeviceTraits traits_;
+  double voxel_m_;
+  std::vector<std::vector<Curve>> curves_;
+  std::vector<std::unique_ptr<O>> lanes_;
+  std::unique_ptr<O> decoder_ops_;  // Also holds all the weights.
+  Sonata<O> encoder_;
+  Qwen2<O> decoder_;
+  O::Context context_;
+};
+
+}  // namespace sope

@@ -1,0 +1,80 @@
+// The decoder: Qwen2, with RoPE or SoPE.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "server/model/network/ops.h"
+#include "server/model/network/positions.h"
+#include "server/model/network/weights.h"
+
+namespace sope {
+
+inline AttentionShape AttentionShapeOf(const DecoderConfig& config) {
+  return {config.heads, config.kv_heads, config.head_dim()};
+}
+
+template <Ops O>
+class Qwen2 {
+ public:
+  // Is shown each layer's output.
+  using Observer = absl::FunctionRef<void(const typename O::Tensor& x)>;
+
+  Qwen2(O& ops, const Checkpoint& checkpoint)
+      : rotary_(MakeRotary(checkpoint.config().decoder)),
+        embeddings_(ops.LoadTable(checkpoint.tensor("model.embed_tokens.weight"))) {
+    const DecoderConfig& config = checkpoint.config().decoder;
+    const WeightReader model(checkpoint, "model.");
+    for (int i = 0; i < config.layers; ++i) {
+      const WeightReader layer = model.Within(absl::StrCat("layers.", i));
+      const WeightReader attention = layer.Within("self_attn");
+      const WeightReader mlp = layer.Within("mlp");
+      layers_.push_back({
+          .qkv = ops.LoadQkv(layer.RmsNorm("input_layernorm"),
+                             attention.Stacked({"q_proj", "k_proj", "v_proj"}, Bias::kStored),
+                             AttentionShapeOf(config)),
+          .output = ops.LoadLinear(attention.Linear("o_proj", Bias::kNone)),
+          .gated = ops.LoadGated(layer.RmsNorm("post_attention_layernorm"),
+                                 mlp.Stacked({"gate_proj", "up_proj"}, Bias::kNone)),
+          .down = ops.LoadLinear(mlp.Linear("down_proj", Bias::kNone)),
+      });
+      checkpoint.ReleasePages();
+    }
+    norm_ = ops.LoadNorm(model.RmsNorm("norm"));
+    if (!config.tied_embeddings) head_ = ops.LoadTable(checkpoint.tensor("lm_head.weight"));
+  }
+
+  // Runs the staged step. Without `wants_logits` it stops once the last keys and values are cached.
+  void Forward(O& ops, O::Context& context, bool wants_logits, Observer observe) const {
+    auto x = ops.Gather(context, embeddings_);
+    const auto turns = ops.Phases(context, rotary_);
+    for (int i = 0; const Layer& layer : layers_) {
+      ops.Prefetch(layer.gated.linear);  // Attention leaves the memory bus idle.
+      const auto queries = ops.RotateAndCache(context, i, x, layer.qkv, turns);
+      if (&layer == &layers_.back() && !wants_logits) return;
+      ops.Prefetch(layer.down);
+      ops.AddProjection(context, x, ops.Attend(context, i++, queries), layer.output);
+      ops.AddProjection(context, x, ops.Gate(context, x, layer.gated), layer.down);
+      observe(x);
+    }
+    ops.Logits(context, x, norm_, head_ ? *head_ : embeddings_);
+  }
+
+ private:
+  struct Layer {
+    O::NormedLinear qkv;
+    O::Linear output;
+    O::NormedLinear gated;
+    O::Linear down;
+  };
+
+  Rotary rotary_;
+  O::Table embeddings_;
+  std::vector<Layer> layers_;
+  O::Norm norm_;
+  std::optional<typename O::Table> head_;  // None where the embeddings serve as the head.
+};
+
+}  // namespace sope

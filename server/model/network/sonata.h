@@ -1,0 +1,119 @@
+// The point encoder, Sonata (a Point Transformer V3), and the projector that follows it.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
+#include "server/model/network/ops.h"
+#include "server/model/network/positions.h"
+#include "server/model/network/weights.h"
+
+namespace sope {
+
+template <Ops O>
+class SonataBlock {
+ public:
+  SonataBlock(O& ops, const WeightReader& block)
+      : convolution_(ops.LoadLinear(block.Linear("cpe.0"))),
+        position_(ops.LoadLinear(block.Linear("cpe.1"))),
+        position_norm_(ops.LoadNorm(block.LayerNorm("cpe.2"))),
+        attention_norm_(ops.LoadNorm(block.LayerNorm("norm1.0"))),
+        qkv_(ops.LoadLinear(block.Linear("attn.qkv"))),
+        output_(ops.LoadLinear(block.Linear("attn.proj"))),
+        mlp_norm_(ops.LoadNorm(block.LayerNorm("norm2.0"))),
+        up_(ops.LoadLinear(block.Linear("mlp.0.fc1"))),
+        down_(ops.LoadLinear(block.Linear("mlp.0.fc2"))) {}
+
+  void Apply(O& ops, const StageConfig& stage, const Level& level, int curve, O::Tensor& x) const {
+    ops.AddNormalized(x, ops.Project(ops.Convolve(x, level, convolution_), position_),
+                      position_norm_);
+
+    const auto mixed = ops.AttendPatches(ops.Project(ops.Normalize(x, attention_norm_), qkv_),
+                                         level, curve, stage.patch, stage.heads);
+    ops.AddProjection(x, mixed, output_);
+
+    ops.AddProjection(x, ops.Project(ops.Normalize(x, mlp_norm_), up_, Activation::kGelu), down_);
+  }
+
+ private:
+  O::Linear convolution_, position_;
+  O::Norm position_norm_, attention_norm_;
+  O::Linear qkv_, output_;
+  O::Norm mlp_norm_;
+  O::Linear up_, down_;
+};
+
+template <Ops O>
+class Sonata {
+ public:
+  // Is shown each block's output, and may throw to give up.
+  using Observer = absl::FunctionRef<void(size_t stage, const typename O::Tensor& x)>;
+
+  Sonata(O& ops, const Checkpoint& checkpoint) : fourier_(checkpoint.config().encoder) {
+    const WeightReader backbone(checkpoint, "point_backbone.");
+    stem_ = ops.LoadStem(backbone.Linear("embedding.stem.linear"),
+                         backbone.LayerNorm("embedding.stem.norm"));
+    for (const StageConfig& config : checkpoint.config().encoder.stages) {
+      const WeightReader weights = backbone.Within(absl::StrCat("enc.enc", stages_.size()));
+      Stage& stage = stages_.emplace_back(config);
+      if (stages_.size() > 1) {
+        stage.widen = ops.LoadLinear(weights.Linear("down.proj"));
+        stage.pool_norm = ops.LoadNorm(weights.LayerNorm("down.norm.0"));
+      }
+      for (int i = 0; i < config.depth; ++i) {
+        stage.blocks.emplace_back(ops, weights.Within(absl::StrCat("block", i)));
+      }
+    }
+
+    // One layer reads the features and the Fourier features side by side. Two spare the copy.
+    const Affine both = backbone.Linear("input_proj");
+    const int width = both.out;
+    from_features_ = ops.LoadLinear(TakeInputs(both, 0, width, width, Bias::kStored));
+    from_fourier_ = ops.LoadLinear(
+        TakeInputs(both, width, both.in(), FourierFeatures::kPaddedCount, Bias::kNone));
+
+    const WeightReader projector(checkpoint, "point_proj.");
+    projector_in_ = ops.LoadLinear(projector.Linear("0"));
+    projector_out_ = ops.LoadLinear(projector.Linear("2"));
+  }
+
+  // One point token for each voxel of the last level.
+  O::Tensor Encode(O& ops, const Voxels& voxels, std::span<const Level> levels,
+                   Observer observe) const {
+    const auto fourier = ops.Upload(fourier_.Of(ops.machine().Download(levels.back().cells)),
+                                    FourierFeatures::kPaddedCount);
+    auto x = ops.Embed(voxels, stem_);
+    for (size_t s = 0; s < stages_.size(); ++s) {
+      const Stage& stage = stages_[s];
+      if (s > 0) x = ops.Pool(ops.Project(x, stage.widen), levels[s], stage.pool_norm);
+      for (size_t i = 0; i < stage.blocks.size(); ++i) {
+        const int curve = static_cast<int>(i % levels[s].orders.size());
+        stage.blocks[i].Apply(ops, stage.config, levels[s], curve, x);
+        observe(s, x);
+      }
+    }
+    x = ops.Project(x, from_features_);
+    ops.AddProjection(x, fourier, from_fourier_);
+    return ops.Project(ops.Project(x, projector_in_, Activation::kGelu), projector_out_);
+  }
+
+ private:
+  struct Stage {
+    explicit Stage(const StageConfig& config) : config(config) {}
+    Stage(Stage&&) = default;
+
+    StageConfig config;
+    O::Linear widen;  // The first stage does not pool, and has neither of these.
+    O::Norm pool_norm;
+    std::vector<SonataBlock<O>> blocks;
+  };
+
+  FourierFeatures fourier_;
+  O::Stem stem_;
+  std::vector<Stage> stages_;
+  O::Linear from_features_, from_fourier_, projector_in_, projector_out_;
+};
+
+}  // namespace sope

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace sope {
+
+// What a decoder step on some device can take at little cost.
+struct StepBudget {
+  int shared_rows = 0;   // Decoding rows that cost hardly more than one. Guesses fill them.
+  int rows_each = 0;     // Worth giving each script however many there are.
+  int prefill_rows = 0;  // Enough to be efficient, and no more, since decoding waits for them.
+  int max_rows = 0;
+};
+
+}  // namespace sope
