@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
@@ -79,6 +81,20 @@ void RefuseBadVariables(CLI::App& app) {
   }
 }
 
+// Last first, as CLI11 takes them. It would give `--flag=` the next word, so that is `--flag ""`.
+std::vector<std::string> Words(int argc, const char* const* argv) {
+  std::vector<std::string> words;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string_view word = argv[i];
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      words.emplace_back();
+      word.remove_suffix(1);
+    }
+    words.emplace_back(word);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::optional<int> ParseFlags(int argc, const char* const* argv, ServerOptions& server,
@@ -96,7 +112,7 @@ std::optional<int> ParseFlags(int argc, const char* const* argv, ServerOptions& 
   // CLI11 takes an empty variable for one that is not set, and here it means "off".
   if (const char* address = std::getenv("SOPE_METRICS_LISTEN")) server.metrics_listen = address;
   try {
-    app.parse(argc, argv);
+    app.parse(Words(argc, argv));
     RefuseBadVariables(app);
   } catch (const CLI::ParseError& error) {
     return app.exit(error);

@@ -1,6 +1,6 @@
-sope_program(service_test
+sope_test(service_test
   SOURCES flags_test.cc reply_test.cc request_test.cc server_test.cc
-  DEPS sope_service sope_health_proto absl::check absl::synchronization GTest::gmock_main)
+  DEPS sope_service sope_health_proto absl::check absl::synchronization)
 
 # tools/test puts pytest, grpcio-tools and grpcurl on PATH.
 add_test(NAME service_end_to_end_test COMMAND pytest -q -p no:cacheprovider tests/service

@@ -54,7 +54,7 @@ TEST_F(FlagsTest, AFlagBeatsAVariableWhichBeatsADefault) {
 }
 
 TEST_F(FlagsTest, AnEmptyFlagTurnsMetricsOff) {
-  ASSERT_EQ(Parse({"--metrics-listen", ""}), std::nullopt);
+  ASSERT_EQ(Parse({"--metrics-listen=", "--device", "cpu"}), std::nullopt);
   EXPECT_EQ(server_.metrics_listen, "");
 }
 

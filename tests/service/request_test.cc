@@ -6,8 +6,8 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "tests/core/status_matchers.h"
 #include "tests/service/messages.h"
-#include "tests/service/status_is.h"
 
 namespace sope {
 namespace {

@@ -17,9 +17,9 @@
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "gtest/gtest.h"
+#include "tests/core/status_matchers.h"
 #include "tests/service/fake_pipeline.h"
 #include "tests/service/messages.h"
-#include "tests/service/status_is.h"
 
 namespace sope {
 namespace {
