@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/status_macros.h"
 #include "io/pack.h"
 #include "io/scan.h"
@@ -48,12 +49,14 @@ absl::StatusOr<Scalar> ParseType(std::string_view word) {
 }
 
 absl::Status AddProperty(Words words, Table& element) {
-  const bool is_list = words.size() == 5 && words[1] == "list";
-  if (!is_list && words.size() != 3) {
-    return absl::InvalidArgumentError("expected 'property TYPE NAME' or a 'property list'");
+  const bool is_list = words.size() > 1 && words[1] == "list";
+  const size_t name_at = is_list ? 4 : 2;
+  if (words.size() <= name_at) {
+    return absl::InvalidArgumentError("expected 'property [list TYPE] TYPE NAME'");
   }
-  Column column = {.name = std::string(words.back())};
-  SOPE_ASSIGN_OR_RETURN(column.type, ParseType(words[words.size() - 2]));
+  // The format allows one word, but editors let people name a scalar field freely.
+  Column column = {.name = absl::StrJoin(words.subspan(name_at), " ")};
+  SOPE_ASSIGN_OR_RETURN(column.type, ParseType(words[name_at - 1]));
   if (is_list) {
     SOPE_ASSIGN_OR_RETURN(column.list_length, ParseType(words[2]));
   }

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -76,12 +77,18 @@ CloudLayout Table::Layout() const {
   return layout;
 }
 
-TableReader::TableReader(std::string_view file) : rest_(absl::StripPrefix(file, "\xEF\xBB\xBF")) {}
+TableReader::TableReader(std::string_view file) : rest_(absl::StripPrefix(file, "\xEF\xBB\xBF")) {
+  const size_t end = rest_.find_first_of("\r\n");
+  const std::string_view ending =
+      end == std::string_view::npos ? ""
+                                    : rest_.substr(end, rest_.find_first_not_of("\r\n", end) - end);
+  if (!ending.empty() && !absl::StrContains(ending, '\n')) line_end_ = '\r';
+}
 
 const std::vector<std::string_view>& TableReader::NextLine() {
   words_.clear();
   while (words_.empty() && !rest_.empty()) {
-    const std::string_view line = rest_.substr(0, rest_.find('\n'));
+    const std::string_view line = rest_.substr(0, rest_.find(line_end_));
     rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
     ++line_;
     for (const char* at = line.begin(); at != line.end();) {
@@ -97,30 +104,33 @@ absl::StatusOr<std::string_view> TableReader::ReadTextRows(const Table& table) {
   rows_.clear();
   for (uint64_t row = 0; row < table.rows; ++row) {
     if (NextLine().empty()) return CutOff(table, row);
-    if (absl::Status status = AppendTextRow(table); !status.ok()) {
-      return rest_.empty() && row + 1 < table.rows ? CutOff(table, row) : status;
-    }
+    const absl::Status status = AppendTextRow(table);
+    if (status.ok()) continue;
+    return ErrorAtLine(
+        absl::StrCat(status.message(), rest_.empty() ? "; is the file cut off?" : ""));
   }
   return rows_;
 }
 
 absl::Status TableReader::AppendTextRow(const Table& table) {
   const auto miscounted = [&](std::string_view how) {
-    return ErrorAtLine(absl::StrFormat("%d values are too %s for a %s as the header describes it%s",
-                                       words_.size(), how, table.name,
-                                       rest_.empty() ? "; the file may be cut off" : ""));
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%d values are too %s for a %s as the header describes it", words_.size(),
+                        how, table.name));
   };
   size_t next = 0;
   for (const Column& column : table.columns) {
     uint32_t count = column.count;
     if (column.list_length && next < words_.size() && !absl::SimpleAtoi(words_[next++], &count)) {
-      return ErrorAtLine(absl::StrCat(Quoted(words_[next - 1]), " is not the length of a list"));
+      return absl::InvalidArgumentError(
+          absl::StrCat(Quoted(words_[next - 1]), " is not the length of a list"));
     }
     if (count > words_.size() - next) return miscounted("few");
     for (size_t i = next; i < next + count && !column.list_length; ++i) {
       if (!AppendTextNumber(words_[i], column.type, rows_)) {
-        return ErrorAtLine(absl::StrCat(Quoted(words_[i]), " is not a number of the type that ",
-                                        Quoted(column.name), " has in the header"));
+        return absl::InvalidArgumentError(absl::StrCat(Quoted(words_[i]),
+                                                       " is not a number of the type that ",
+                                                       Quoted(column.name), " has in the header"));
       }
     }
     next += count;

@@ -56,6 +56,7 @@ class TableReader {
   bool AppendBinaryNumber(Scalar type, std::endian order, std::string& out);
 
   std::string_view rest_;
+  char line_end_ = '\n';  // Or a bare carriage return, if the first line ends so.
   int64_t line_ = 0;
   std::vector<std::string_view> words_;
   std::string rows_;

@@ -24,7 +24,7 @@ class Arrivals {
   std::optional<std::pair<int64_t, absl::Time>> Next() {
     const absl::MutexLock lock(mutex_);
     const absl::Time now = absl::Now();
-    if (options_.rate_per_s == 0) {
+    if (!(options_.rate_per_s > 0)) {
       due_ = now;
     } else if (made_ > 0) {
       due_ += absl::Seconds(std::exponential_distribution(options_.rate_per_s)(random_));

@@ -21,7 +21,8 @@ def make_cloud(points: npt.NDArray[np.floating]) -> PointCloud:
 def main(address: str, path: str) -> None:
     request = DetectObjectsRequest(cloud=make_cloud(np.load(path)))
     with grpc.insecure_channel(address) as channel:
-        reply: DetectObjectsResponse = PerceptionStub(channel).DetectObjects(request, timeout=60)
+        stub = PerceptionStub(channel)  # type: ignore[no-untyped-call]
+        reply: DetectObjectsResponse = stub.DetectObjects(request, timeout=60)
     for found in reply.objects:
         at = found.pose.position
         print(f"{found.label} at {at.x:.2f} {at.y:.2f} {at.z:.2f}")

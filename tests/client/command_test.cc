@@ -1,0 +1,212 @@
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "absl/strings/str_split.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "client/command/command_line.h"
+#include "client/command/load.h"
+#include "tests/client/fake_server.h"
+#include "tests/io/temp_folder.h"
+
+namespace sope {
+namespace {
+
+using ::nlohmann::json;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr std::string_view kScan =
+    "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 3\nDATA ascii\n1 2 3\nnan 0 0\n-1 5 0.5\n";
+
+class CommandTest : public testing::Test {
+ protected:
+  CommandTest() { setenv("SOPE_SERVER", address.c_str(), 1); }
+  ~CommandTest() override { unsetenv("SOPE_SERVER"); }
+
+  int Sope(const std::vector<std::string>& arguments, bool on_terminal = false) {
+    std::vector<const char*> argv = {"sope"};
+    for (const std::string& argument : arguments) argv.push_back(argument.c_str());
+    std::ostringstream results;
+    std::ostringstream notes;
+    const int status = RunCommandLine(argv, results, notes, on_terminal);
+    out = results.str();
+    err = notes.str();
+    return status;
+  }
+
+  TempFolder folder;
+  std::string address = "unix:" + folder / "socket";
+  FakeServer server{address};
+  std::string scan = folder.Write("room.pcd", kScan);
+  std::string out;
+  std::string err;
+};
+
+TEST_F(CommandTest, EachSubcommandShowsItsPartOfTheScene) {
+  ASSERT_EQ(Sope({"detect", scan}), 0) << err;
+  EXPECT_THAT(out,
+              HasSubstr("o   sofa   0.75  1.00  2.00  0.50  -90  2.00 x 1.00 x 0.80\n1 object"));
+  ASSERT_EQ(Sope({"layout", scan, "--format", "script"}), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("door_0="), Not(HasSubstr("bbox_0="))));
+  ASSERT_EQ(Sope({"graph", scan, "--format", "json"}), 0);
+  EXPECT_EQ(json::parse(out)["objects"][0]["pose"]["orientation"]["x"], 0);
+  EXPECT_EQ(json::parse(out)["layout"]["walls"].size(), 2);
+  EXPECT_EQ(err, "");
+}
+
+TEST_F(CommandTest, FlagsAndVariablesReachTheServer) {
+  v1::SceneGraphRequest seen;
+  server.on_cloud = [&](auto&, const auto& request) {
+    seen = request;
+    return grpc::Status::OK;
+  };
+  setenv("SOPE_MIN_SCORE", "0.5", 1);
+  ASSERT_EQ(Sope({"detect", "--classes", "bed,sofa", scan, "--quality", "raw", "--temperature",
+                  "0.6", "--top-k", "10", "--seed", "7"}),
+            0);
+  unsetenv("SOPE_MIN_SCORE");
+  EXPECT_THAT(seen.filter().labels(), ElementsAre("bed", "sofa"));
+  EXPECT_EQ(seen.filter().min_score(), 0.5);
+  EXPECT_EQ(seen.options().quality(), v1::QUALITY_RAW);
+  EXPECT_EQ(seen.options().sampling().top_k(), 10);
+  EXPECT_EQ(seen.options().sampling().seed(), 7);
+  EXPECT_EQ(seen.cloud().data().size(), 36);
+}
+
+TEST_F(CommandTest, ABadScanOrASharedStemLosesNoResult) {
+  EXPECT_EQ(
+      Sope({"graph", scan, folder.Write("bad.ply", "ply\n"), folder.Write("b/room.pcd", kScan),
+            folder.Write("room-2.pcd", kScan), "--format", "json", "-o", folder / "out"}),
+      1);
+  EXPECT_THAT(folder.List("out"), ElementsAre("room-2.json", "room-3.json", "room.json"));
+  EXPECT_THAT(ReadText(folder / "out/room-3.json"), HasSubstr("b/room.pcd"));
+  EXPECT_THAT(err,
+              AllOf(HasSubstr("bad.ply: the file is cut off"), HasSubstr("1 of 4 scans failed")));
+}
+
+TEST_F(CommandTest, ScansOverlapUpToTheLimitAndArePrintedInOrder) {
+  const std::string last = folder.Write("last.pcd", kScan);
+  absl::Notification last_arrived;
+  std::atomic<int> in_flight = 0;
+  server.on_cloud = [&](auto&, const v1::SceneGraphRequest& request) {
+    EXPECT_LE(++in_flight, 2);
+    if (request.cloud().frame_id() == last) last_arrived.Notify();
+    if (request.cloud().frame_id() == scan) {
+      EXPECT_TRUE(last_arrived.WaitForNotificationWithTimeout(absl::Seconds(20)));
+    }
+    absl::SleepFor(absl::Milliseconds(20));
+    --in_flight;
+    return grpc::Status::OK;
+  };
+  const std::string middle = folder.Write("middle.pcd", kScan);
+  ASSERT_EQ(Sope({"graph", scan, middle, last, "--jobs", "2", "--format", "json"}), 0);
+  std::vector<std::string> frames;
+  for (const std::string_view line : absl::StrSplit(out, '\n', absl::SkipEmpty())) {
+    frames.push_back(json::parse(line)["report"]["frameId"]);
+  }
+  EXPECT_THAT(frames, ElementsAre(scan, middle, last));
+}
+
+TEST_F(CommandTest, TheOutputsNameChoosesTheFormat) {
+  ASSERT_EQ(Sope({"graph", scan, "-o", folder / "plan.svg"}), 0);
+  EXPECT_THAT(ReadText(folder / "plan.svg"), AllOf(HasSubstr("<svg"), HasSubstr(">sofa<")));
+  EXPECT_EQ(Sope({"graph", scan, scan, "-o", folder / "plans.svg"}), 1);
+  EXPECT_THAT(err, HasSubstr("give -o a folder"));
+}
+
+TEST_F(CommandTest, WarningsAndProgressStayOffStandardOutput) {
+  server.scene.mutable_report()->add_warnings()->set_message("the model looped");
+  ASSERT_EQ(Sope({"graph", scan, "--format", "json"}, /*on_terminal=*/true), 0);
+  EXPECT_TRUE(json::accept(out));
+  EXPECT_THAT(err,
+              AllOf(HasSubstr("room.pcd: warning: the model looped"), HasSubstr("0 of 1 scan")));
+}
+
+TEST_F(CommandTest, SaysWhatIsWrongWithACommandLineOrAnAddress) {
+  EXPECT_EQ(Sope({}), 2);
+  EXPECT_EQ(Sope({"info", scan, "--format", "svg"}), 2);
+  EXPECT_THAT(err, HasSubstr("{json,table}"));
+  setenv("SOPE_QUALITY", "best", 1);
+  EXPECT_EQ(Sope({"graph", scan}), 2);
+  unsetenv("SOPE_QUALITY");
+  EXPECT_THAT(err, HasSubstr("SOPE_QUALITY: 'best'"));
+  EXPECT_EQ(Sope({"graph", scan, "--server", "unix:" + folder / "none", "--retry-for", "0"}), 1);
+  EXPECT_THAT(err, HasSubstr(folder / "none: "));
+}
+
+TEST_F(CommandTest, InfoDescribesAScanOrTheModel) {
+  ASSERT_EQ(Sope({"info", scan, "--format", "json"}), 0);
+  EXPECT_EQ(json::parse(out),
+            json::parse(R"({"points": 2, "min": [-1, 2, 0.5], "max": [1, 5, 3], "color": false})"));
+  ASSERT_EQ(Sope({"info"}), 0);
+  EXPECT_THAT(out, HasSubstr("fake"));
+}
+
+TEST_F(CommandTest, EvalScoresWhatGraphWrote) {
+  folder.Write("labels/index.json", R"({"room": {"classes": ["wall", "sofa"]}})");
+  folder.Write("labels/room.txt",
+               "wall_0=Wall(0,0,0,4,0,0,2.5,0)\nbbox_0=Bbox(sofa,1,3,0.5,0,1,2,0.8)\n");
+  EXPECT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 1);
+  EXPECT_THAT(err, HasSubstr("out/room.txt: No such file"));
+  ASSERT_EQ(Sope({"graph", scan, "--format", "script", "-o", folder / "out/"}), 0);
+  ASSERT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("layout pooled     66.7    66.7      2         1\n"),
+                         HasSubstr("objects pooled   100.0     0.0      1         1\n")));
+  folder.Write("labels/index.json", R"({"room": {}})");
+  EXPECT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 1);
+  EXPECT_THAT(err, HasSubstr("index.json: expected"));
+}
+
+TEST_F(CommandTest, BenchCountsRefusalsAndLeavesOutTheWarmUp) {
+  std::atomic<int> calls = 0;
+  server.on_cloud = [&](auto&, auto&) {
+    return ++calls % 5 == 0 ? grpc::Status(grpc::UNAVAILABLE, "") : grpc::Status::OK;
+  };
+  ASSERT_EQ(Sope({"bench", scan, "--count", "20", "--warmup", "3", "--concurrency", "4", "--format",
+                  "json"}),
+            0);
+  json report = json::parse(out);
+  EXPECT_EQ(calls, 23);
+  EXPECT_EQ(report["answered"], 16);
+  EXPECT_EQ(report["failed"]["UNAVAILABLE"], 4);
+  EXPECT_EQ(report["stages_ms"]["decode"]["p95"], 2);
+  ASSERT_EQ(Sope({"bench", scan, "--seconds", "0.5"}), 0);
+  EXPECT_THAT(out, HasSubstr("closed loop, 1 at once"));
+}
+
+TEST_F(CommandTest, AnOpenLoopChargesASlowServerForTheCallsThatItHeldUp) {
+  server.on_cloud = [](auto&, auto&) {
+    absl::SleepFor(absl::Milliseconds(20));
+    return grpc::Status::OK;
+  };
+  ASSERT_EQ(Sope({"bench", scan, "--rate", "1000", "--concurrency", "1", "--count", "10",
+                  "--warmup", "0", "--format", "json"}),
+            0);
+  EXPECT_GT(json::parse(out)["latency_ms"]["max"], 170);
+}
+
+TEST(GenerateLoad, AnOpenLoopKeepsItsRateAndIsNeverEarly) {
+  std::vector<absl::Time> due(400);
+  GenerateLoad({.concurrency = 3, .rate_per_s = 2000, .count = 400}, [&](int64_t i, absl::Time at) {
+    EXPECT_GE(absl::Now() + absl::Milliseconds(1), at);
+    due.at(i) = at;
+  });
+  EXPECT_NEAR(absl::ToDoubleSeconds(due.back() - due.front()), 0.2, 0.03);
+}
+
+TEST(Percentile, IsTheNearestRank) {
+  std::vector<absl::Duration> times(40);
+  for (int i = 0; i < 40; ++i) times[i] = absl::Seconds(i + 1);
+  EXPECT_EQ(Percentile(times, 50), absl::Seconds(20));
+  EXPECT_EQ(Percentile(times, 95), absl::Seconds(38));
+  EXPECT_EQ(Percentile(times, 99), absl::Seconds(40));
+}
+
+}  // namespace
+}  // namespace sope

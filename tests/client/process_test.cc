@@ -1,0 +1,127 @@
+// The built command and the installed library, run as a user runs them.
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "tests/client/fake_server.h"
+#include "tests/io/temp_folder.h"
+
+namespace sope {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class ProcessTest : public testing::Test {
+ protected:
+  // Runs a script in the folder, with the repository's root in $ROOT, and returns its exit status.
+  int Shell(std::string_view script) {
+    const std::string command =
+        absl::StrFormat("ROOT=$PWD; cd %s && (%s) >log 2>&1", folder / "", script);
+    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
+    output = ReadText(folder / "log");
+    return WEXITSTATUS(status);
+  }
+
+  TempFolder folder;
+  std::string output;
+};
+
+class PrivateServerTest : public ProcessTest {
+ protected:
+  PrivateServerTest() {
+    std::filesystem::copy_file(SOPE_COMMAND, folder / "sope");
+    std::filesystem::copy_file(SOPE_FAKE_SERVER, folder / "sope-server");
+    std::filesystem::create_directory(folder / "tmp");
+  }
+
+  static std::string Graph(std::string_view flags) {
+    return absl::StrCat(R"(TMPDIR=$PWD/tmp ./sope graph "$ROOT/tests/golden/scan.ply" )", flags);
+  }
+
+  int SignalWhileLoading(std::string_view signal) {
+    return Shell(absl::StrCat(Graph("--model slow &"),
+                              " while [ ! -s sope-server.pid ]; do sleep 0.01; done; kill -",
+                              signal, " $!; wait $!"));
+  }
+
+  // A process that has ended has no command line, even before it is reaped.
+  bool ServerEnds() const {
+    const int pid = std::stoi(ReadText(folder / "sope-server.pid"));
+    for (int i = 0; i < 500; ++i, absl::SleepFor(absl::Milliseconds(10))) {
+      if (ReadText(absl::StrCat("/proc/", pid, "/cmdline")).empty()) return true;
+    }
+    return false;
+  }
+};
+
+TEST_F(PrivateServerTest, AnswersAndLeavesNothingBehind) {
+  EXPECT_EQ(Shell(Graph("")), 0);
+  EXPECT_THAT(output, HasSubstr("sofa"));
+  EXPECT_TRUE(ServerEnds());
+  EXPECT_THAT(folder.List("tmp"), IsEmpty());
+}
+
+TEST_F(PrivateServerTest, ItsLastWordsAreReported) {
+  EXPECT_EQ(Shell(Graph("--model broken --device cuda:1")), 1);
+  EXPECT_THAT(output, HasSubstr("exited with status 3:\nno tensor lm_head.weight on cuda:1"));
+  EXPECT_EQ(Shell(Graph("--model crashing")), 1);
+  EXPECT_THAT(output, AllOf(HasSubstr("exited with status 4"), HasSubstr("out of memory")));
+  EXPECT_EQ(Shell("rm sope-server; " + Graph("")), 1);
+  EXPECT_THAT(output, HasSubstr("there is no server to start"));
+  EXPECT_THAT(folder.List("tmp"), IsEmpty());
+}
+
+TEST_F(PrivateServerTest, GoesWithItsSocketWhenTheCommandIsTerminated) {
+  EXPECT_EQ(SignalWhileLoading("TERM"), 128 + SIGTERM);
+  EXPECT_TRUE(ServerEnds());
+  EXPECT_THAT(folder.List("tmp"), IsEmpty());
+}
+
+TEST_F(PrivateServerTest, DoesNotOutliveACommandThatIsKilled) {
+  EXPECT_EQ(SignalWhileLoading("KILL"), 128 + SIGKILL);
+  EXPECT_TRUE(ServerEnds());
+}
+
+class ExampleTest : public ProcessTest {
+ protected:
+  FakeServer server{"unix:" + folder / "socket"};
+};
+
+TEST_F(ExampleTest, TheManualQuotesTheExamplesWhole) {
+  for (const std::string name : {"CMakeLists.txt", "detect.cc", "detect.py"}) {
+    EXPECT_THAT(ReadText("docs/client.md"),
+                HasSubstr("\n" + ReadText("client/examples/" + name) + "```"));
+  }
+}
+
+TEST_F(ExampleTest, BuildsAsCpp17AgainstTheInstalledLibrary) {
+  ASSERT_EQ(Shell(absl::StrFormat(
+                R"('%1$s' --install '%2$s' --component client --prefix prefix &&
+                   '%1$s' -S "$ROOT/client/examples" -B build -C '%2$s/tests/client/example.cmake' \
+                          -Dsope_ROOT="$PWD/prefix" &&
+                   '%1$s' --build build)",
+                SOPE_CMAKE, SOPE_BUILD_DIR)),
+            0)
+      << output;
+  EXPECT_EQ(Shell("echo 1 2 3 | build/detect unix:socket"), 0);
+  EXPECT_THAT(output, HasSubstr("sofa at 1 2 0.5\n"));
+}
+
+TEST_F(ExampleTest, RunsInPythonOnGeneratedStubs) {
+  if (Shell("python3 -c 'import grpc_tools, numpy'") != 0) GTEST_SKIP() << output;
+  EXPECT_EQ(Shell(R"(python3 -m grpc_tools.protoc -I "$ROOT/proto" --python_out=. \
+                             --grpc_python_out=. "$ROOT"/proto/sope/v1/*.proto &&
+                     python3 -c 'import numpy; numpy.save("points", numpy.eye(3))' &&
+                     PYTHONPATH=. python3 "$ROOT/client/examples/detect.py" unix:socket points.npy)"),
+            0);
+  EXPECT_THAT(output, HasSubstr("sofa at 1.00 2.00 0.50\n"));
+}
+
+}  // namespace
+}  // namespace sope

@@ -1,0 +1,48 @@
+#include "io/file.h"
+
+#include <gmock/gmock.h>
+
+#include "io/scan.h"
+#include "tests/core/status_matchers.h"
+#include "tests/io/temp_folder.h"
+
+namespace sope {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+TEST(ReadScan, PicksTheReaderByExtensionAndNamesTheFile) {
+  const TempFolder folder;
+  const std::string pcd = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 1\nDATA ascii\n1 2 3\n";
+  const auto error = [](const std::string& path) { return ReadScan(path).status().ToString(); };
+  EXPECT_THAT(ReadScan(folder.Write("A.PCD", pcd)), IsOk());
+  EXPECT_THAT(error(folder.Write("a.ply", pcd)), HasSubstr("a.ply: not a PLY file"));
+  EXPECT_THAT(error(folder.Write("a.doc", pcd)), HasSubstr("one of .ply .pcd"));
+  EXPECT_THAT(error(folder.Write("b.ply", "")), HasSubstr("b.ply: the file is empty"));
+  EXPECT_THAT(error(folder / "c.ply"), HasSubstr("c.ply: No such file"));
+  EXPECT_THAT(error(folder / ""), HasSubstr("not a regular file"));
+}
+
+TEST(WriteFileAtomically, LeavesTheOldBytesWithThoseWhoAreReadingThem) {
+  const TempFolder folder;
+  const FileBytes old = FileBytes::Open(folder.Write("file", "old")).value();
+  std::filesystem::create_symlink("file", folder / "link");
+  ASSERT_THAT(WriteFileAtomically(folder / "link", "new"), IsOk());
+  EXPECT_EQ(old.view(), "old");
+  EXPECT_EQ(ReadText(folder / "file"), "new");
+  EXPECT_THAT(folder.List(), ElementsAre("file", "link"));
+}
+
+TEST(WriteFileAtomically, LeavesNothingBehindWhenItFails) {
+  const TempFolder folder;
+  folder.Write("taken/file", "");
+  EXPECT_THAT(WriteFileAtomically(folder / "taken", "new"), Not(IsOk()));
+  EXPECT_THAT(WriteFileAtomically(folder / "missing/file", "new"),
+              StatusIs(absl::StatusCode::kNotFound, HasSubstr("missing/file")));
+  EXPECT_THAT(folder.List(), ElementsAre("taken"));
+}
+
+}  // namespace
+}  // namespace sope
