@@ -1,5 +1,14 @@
 sope_library(sope_checkpoint
-  SOURCES checkpoint.cc config.cc json_reader.cc mapped_file.cc safetensors.cc stored_tensor.cc
-          tensor_table.cc
-  PUBLIC absl::statusor
-  PRIVATE absl::check absl::cleanup absl::strings nlohmann_json::nlohmann_json)
+  SOURCES checkpoint.cc config.cc hub.cc json_reader.cc mapped_file.cc safetensors.cc
+          stored_tensor.cc tensor_table.cc
+  PUBLIC absl::statusor nlohmann_json::nlohmann_json
+  PRIVATE absl::check absl::cleanup absl::strings)
+
+# Without cpr, a Hugging Face id must already be in the cache.
+find_package(cpr CONFIG QUIET GLOBAL)
+if(cpr_FOUND)
+  target_sources(sope_checkpoint PRIVATE http_cpr.cc)
+  target_link_libraries(sope_checkpoint PRIVATE cpr::cpr)
+else()
+  target_sources(sope_checkpoint PRIVATE http_absent.cc)
+endif()

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/status_macros.h"
+#include "server/model/checkpoint/hub.h"
 #include "server/model/checkpoint/json_reader.h"
 #include "server/model/checkpoint/mapped_file.h"
 #include "server/model/checkpoint/tensor_table.h"
@@ -84,7 +85,14 @@ absl::StatusOr<Checkpoint> Checkpoint::Open(const std::string& folder_or_hub_id)
   if (fs::is_directory(folder_or_hub_id, error)) {
     return OpenFolder(folder_or_hub_id, fs::canonical(folder_or_hub_id, error).filename());
   }
-  return absl::NotFoundError(absl::StrCat("there is no model folder ", folder_or_hub_id));
+  const std::string no_folder = absl::StrCat("there is no model folder ", folder_or_hub_id);
+  if (!IsHubId(folder_or_hub_id)) return absl::NotFoundError(no_folder);
+  const absl::StatusOr<fs::path> snapshot =
+      FetchCheckpoint(folder_or_hub_id, HubOptions::FromEnvironment());
+  if (snapshot.ok()) return OpenFolder(*snapshot, folder_or_hub_id);
+  return absl::Status(snapshot.status().code(),
+                      absl::StrCat(no_folder, ", and as a Hugging Face id it fails: ",
+                                   snapshot.status().message()));
 }
 
 absl::StatusOr<Checkpoint> Checkpoint::OpenFolder(const fs::path& folder, std::string name) {

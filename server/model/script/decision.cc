@@ -24,6 +24,14 @@ void KeepRivals(std::span<const float> chances, Decision& decision) {
   }
 }
 
+// The chance that counts for line[i]. Only a number's last digit, or its only token, is credited
+// with its neighbours.
+float Confidence(std::span<const Decision> line, size_t i) {
+  const bool digits_follow =
+      i + 1 < line.size() && !line[i + 1].exit && SamePhrase(line[i].cursor, line[i + 1].cursor);
+  return digits_follow ? line[i].chance : line[i].near_chance;
+}
+
 }  // namespace
 
 Decision Decide(const Grammar& grammar, const Cursor& cursor, int position, int choice,
@@ -39,14 +47,6 @@ Decision Decide(const Grammar& grammar, const Cursor& cursor, int position, int 
   }
   if (grammar.InClass(cursor) && !grammar.InFreeName(cursor)) KeepRivals(chances, decision);
   return decision;
-}
-
-float Confidence(std::span<const Decision> line, size_t i) {
-  const Cursor& here = line[i].cursor;
-  const bool digits_follow = i + 1 < line.size() && !line[i + 1].exit &&
-                             line[i + 1].cursor.phrase == here.phrase &&
-                             line[i + 1].cursor.field == here.field;
-  return digits_follow ? line[i].chance : line[i].near_chance;
 }
 
 float LineScore(EntityKind kind, std::span<const Decision> line) {

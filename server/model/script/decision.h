@@ -33,11 +33,8 @@ struct Decision {
 Decision Decide(const Grammar& grammar, const Cursor& cursor, int position, int choice,
                 std::span<const float> chances);
 
-// The chance that counts for line[i]. A number's last digit, or its only token, is credited with
-// its neighbours, which makes the two kinds of vocabulary comparable.
-float Confidence(std::span<const Decision> line, size_t i);
-
-// The geometric mean, over a line's head, class and numbers, of each one's probability.
+// The geometric mean, over a line's head, class and numbers, of each one's probability. A number
+// counts with its neighbours, which makes the two kinds of vocabulary comparable.
 float LineScore(EntityKind kind, std::span<const Decision> line);
 
 // The other classes that a box might have had, likeliest first. A token that begins several shares

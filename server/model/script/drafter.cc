@@ -107,7 +107,7 @@ void Drafter::Guess(const Offer& offer) {
     return;
   }
 
-  if (to.cursor.phrase == from.cursor.phrase && to.cursor.field == from.cursor.field) {
+  if (SamePhrase(from.cursor, to.cursor)) {
     to.forecast = from.forecast;
     to.possible = offer.possible;
   }

@@ -42,6 +42,11 @@ struct Cursor {
   Line previous;  // The last whole line.
 };
 
+// For cursors that are less than a line apart.
+inline bool SamePhrase(const Cursor& a, const Cursor& b) {
+  return a.phrase == b.phrase && a.field == b.field;
+}
+
 // A phrase's values from `low` to `high`, both included.
 struct ValueRange {
   int32_t low = 0;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace sope {
 namespace {
@@ -23,10 +24,14 @@ absl::Status PatternError(int code) {
 }  // namespace
 
 absl::StatusOr<RegexSplitter> RegexSplitter::Compile(std::string_view pattern) {
+  // PCRE2's \s also takes U+180E, which Unicode and the `tokenizers` package do not.
+  const std::string strict = absl::StrReplaceAll(
+      pattern,
+      {{R"(\\)", R"(\\)"}, {R"(\s)", R"(\p{White_Space})"}, {R"(\S)", R"(\P{White_Space})"}});
   int error = 0;
   PCRE2_SIZE error_offset = 0;
   pcre2_code* code =
-      pcre2_compile(Units(pattern), pattern.size(), PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C,
+      pcre2_compile(Units(strict), strict.size(), PCRE2_UTF | PCRE2_UCP | PCRE2_NEVER_BACKSLASH_C,
                     &error, &error_offset, nullptr);
   if (code == nullptr) return PatternError(error);
   return RegexSplitter(std::shared_ptr<pcre2_code>(code, pcre2_code_free));

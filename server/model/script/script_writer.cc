@@ -1,7 +1,6 @@
 #include "server/model/script/script_writer.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "absl/log/check.h"
@@ -44,10 +43,10 @@ void ScriptWriter::Advance(std::span<const float> logits) {
     if (!transcript_.Write(choice, picker_.chances())) break;
 
     for (const int32_t token : transcript_.tokens().subspan(settled)) {
-      const int parent = std::exchange(row, FindChild(row, token));
+      row = FindChild(row, token);
       if (row < 0) break;
       // A guess is in its token's slot only if no other branch was laid out before it.
-      if (row == parent + 1 && proposal_.cached + row == cached_) ++cached_;
+      if (proposal_.cached + row == cached_) ++cached_;
     }
   }
   // After a loop is taken back, the last token that stands is run again for its logits.

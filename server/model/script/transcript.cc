@@ -12,22 +12,6 @@ namespace {
 constexpr int kLoopLines = 3;   // This many looping lines in a row are taken back.
 constexpr int kMaxRetries = 6;  // After these, a loop ends its kind of line.
 
-// Where the model came nearest to writing something else, up to the line's place on the floor. If
-// `give_up`, or if it had no choice there, where it chose the kind of line.
-const Decision& Culprit(std::span<const Decision> line, bool give_up) {
-  size_t culprit = 0;
-  for (size_t i = 1; i < line.size(); ++i) {
-    const Cursor& at = line[i].cursor;
-    if (at.phrase == Phrase::kNumber && at.field > kBoxY) break;
-    // Another last digit would only move the line by a hair.
-    const bool fine = at.phrase == Phrase::kNumber && line[i - 1].cursor.phrase == at.phrase &&
-                      line[i - 1].cursor.field == at.field;
-    const bool doubted = !give_up && !fine && line[i].near_chance < line[culprit].near_chance;
-    if (at.phrase == Phrase::kHead || doubted) culprit = i;
-  }
-  return line[culprit];
-}
-
 }  // namespace
 
 Transcript::Transcript(const ScriptLanguage& language, const Occupancy& occupancy, int max_tokens,
@@ -97,8 +81,27 @@ bool Transcript::EndLine() {
   return false;
 }
 
+// Where the model came nearest to writing something else, up to the line's place on the floor. Once
+// the retries are spent, where it chose the kind of line.
+const Decision& Transcript::Culprit(std::span<const Decision> line) const {
+  const Decision* culprit = &line.front();  // Eos is always a way out of this one.
+  for (size_t i = 1; i < line.size(); ++i) {
+    const Cursor& at = line[i].cursor;
+    const bool number = at.phrase == Phrase::kNumber;
+    if (number && at.field > kBoxY) break;
+    // Another last digit would only move the line by a hair.
+    if (number && SamePhrase(line[i - 1].cursor, at)) continue;
+    const auto barred = std::ranges::count(bars_, line[i].position, &Bar::position);
+    if (barred + 1 >= grammar_.Choices(at).count) continue;
+    const bool doubted = retries_ < kMaxRetries && line[i].near_chance < culprit->near_chance;
+    if (doubted || at.phrase == Phrase::kHead) culprit = &line[i];
+  }
+  return *culprit;
+}
+
 void Transcript::TakeBack(size_t line) {
-  const Decision& culprit = Culprit(DecisionsOf(line), ++retries_ > kMaxRetries);
+  const Decision& culprit = Culprit(DecisionsOf(line));
+  ++retries_;
   const bool whole_number = grammar_.whole_numbers() && culprit.cursor.phrase == Phrase::kNumber;
   const int spread = whole_number ? kSpreadBins : 0;
   std::erase_if(bars_, [&](const Bar& bar) { return bar.position > culprit.position; });

@@ -57,6 +57,7 @@ class Transcript {
 
   [[nodiscard]] int position() const { return static_cast<int>(tokens_.size()); }
   [[nodiscard]] std::span<const Decision> DecisionsOf(size_t line) const;
+  [[nodiscard]] const Decision& Culprit(std::span<const Decision> line) const;
   [[nodiscard]] ScriptEntity EntityOf(size_t line) const;
 
   bool Append(int choice);

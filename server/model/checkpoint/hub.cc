@@ -1,0 +1,238 @@
+#include "server/model/checkpoint/hub.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <random>
+#include <utility>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/status_macros.h"
+#include "server/model/checkpoint/http.h"
+#include "server/model/checkpoint/mapped_file.h"
+#include "server/model/checkpoint/safetensors.h"
+
+namespace sope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kMaxRedirects = 8;
+
+std::string Variable(const char* name, const std::string& fallback = "") {
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? fallback : value;
+}
+
+std::string ReadTrimmed(const fs::path& path) {
+  const absl::StatusOr<MappedFile> file = MappedFile::Open(path);
+  return file.ok() ? std::string(absl::StripAsciiWhitespace(file->text())) : "";
+}
+
+// Safe as one part of a path or of a URL.
+bool IsPlainName(std::string_view name) {
+  return !name.empty() && name.front() != '.' && std::ranges::all_of(name, [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("-_.", c);
+  });
+}
+
+// The scheme, host and port.
+std::string_view Origin(std::string_view url) {
+  return url.substr(0, url.find('/', url.find("://") + 3));
+}
+
+// Others see the whole file or none of it.
+absl::Status Publish(const fs::path& path, absl::FunctionRef<absl::Status(const fs::path&)> make) {
+  std::error_code error;
+  fs::create_directories(path.parent_path(), error);
+  const fs::path partial = absl::StrCat(path.string(), ".", std::random_device()(), ".incomplete");
+  const absl::Cleanup remover = [&] { fs::remove(partial, error); };
+  SOPE_RETURN_IF_ERROR(make(partial));
+  fs::rename(partial, path, error);
+  return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot write ", path.string()));
+}
+
+absl::Status Close(std::ofstream& file, const fs::path& path) {
+  file.close();
+  return file ? absl::OkStatus()
+              : absl::InternalError(absl::StrCat("cannot write ", path.string()));
+}
+
+// One revision of one repository, on the hub and in the cache.
+class Repository {
+ public:
+  Repository(std::string name, std::string revision, const HubOptions& options)
+      : name_(std::move(name)),
+        revision_(std::move(revision)),
+        options_(options),
+        root_(options.cache / ("models--" + absl::StrReplaceAll(name_, {{"/", "--"}}))) {}
+
+  absl::StatusOr<fs::path> Cached() {
+    commit_ = ReadTrimmed(root_ / "refs" / revision_);
+    if (commit_.empty()) commit_ = revision_;
+    std::error_code error;
+    if (IsPlainName(commit_) && fs::is_directory(Snapshot(), error)) return Snapshot();
+    return absl::NotFoundError(
+        absl::StrCat(name_, " is not in the cache at ", options_.cache.string()));
+  }
+
+  absl::StatusOr<fs::path> Download() {
+    SOPE_ASSIGN_OR_RETURN(Entry config, Describe(revision_, "config.json"));
+    commit_ = std::move(config.commit);  // Every file then comes from this one commit.
+    SOPE_RETURN_IF_ERROR(Fetch("config.json"));
+    SOPE_RETURN_IF_ERROR(Fetch("tokenizer.json"));
+    if (const absl::Status status = Fetch("generation_config.json"); !absl::IsNotFound(status)) {
+      SOPE_RETURN_IF_ERROR(status);
+    }
+    SOPE_RETURN_IF_ERROR(FetchWeights());
+    // Last, so that a download that breaks off leaves the revision before it in use.
+    const fs::path ref = root_ / "refs" / revision_;
+    if (revision_ != commit_ && ReadTrimmed(ref) != commit_) {
+      SOPE_RETURN_IF_ERROR(Publish(ref, [this](const fs::path& path) {
+        std::ofstream file(path);
+        file << commit_;
+        return Close(file, path);
+      }));
+    }
+    return Snapshot();
+  }
+
+ private:
+  struct Entry {
+    std::string commit;
+    std::string blob;
+    int64_t bytes = -1;
+  };
+
+  [[nodiscard]] fs::path Snapshot() const { return root_ / "snapshots" / commit_; }
+
+  // A HEAD stops at the hub's own answer, which describes the file. A GET follows it to the bytes.
+  absl::StatusOr<HttpReply> Request(std::string_view revision, std::string_view file,
+                                    const fs::path* save_as) const {
+    std::string url = absl::StrCat(options_.endpoint, "/", name_, "/resolve/", revision, "/", file);
+    for (int hop = 0; hop < kMaxRedirects; ++hop) {
+      const std::string token = Origin(url) == Origin(options_.endpoint) ? options_.token : "";
+      std::ofstream body;
+      if (save_as != nullptr) body.open(*save_as, std::ios::binary);
+      absl::StatusOr<HttpReply> reply =
+          HttpRequest(url, token, save_as == nullptr ? nullptr : &body);
+      if (save_as != nullptr) SOPE_RETURN_IF_ERROR(Close(body, *save_as));
+      SOPE_RETURN_IF_ERROR(reply.status());
+      if (reply->code == 200) return reply;
+      if (reply->code / 100 != 3) return Refusal(reply->code, file);
+      if (save_as == nullptr && reply->headers.contains("x-linked-etag")) return reply;
+      const std::string& next = reply->headers["location"];
+      url = next.starts_with('/') ? absl::StrCat(Origin(url), next) : next;
+      if (!url.starts_with("https://") &&
+          !(url.starts_with("http://") && options_.endpoint.starts_with("http://")))
+        break;
+    }
+    return absl::UnavailableError(
+        absl::StrCat("the hub redirects ", file, " unsafely or in circles"));
+  }
+
+  [[nodiscard]] absl::Status Refusal(int code, std::string_view file) const {
+    const std::string what = absl::StrCat("the hub answers ", code, " for ", file, " of ", name_);
+    if (code == 401 || code == 403) {
+      return absl::PermissionDeniedError(what + "; check the id, and that HF_TOKEN may read it");
+    }
+    return code == 404 ? absl::NotFoundError(what) : absl::UnavailableError(what);
+  }
+
+  absl::StatusOr<Entry> Describe(std::string_view revision, std::string_view file) const {
+    SOPE_ASSIGN_OR_RETURN(HttpReply reply, Request(revision, file, nullptr));
+    const bool linked = reply.headers.contains("x-linked-etag");
+    Entry entry = {reply.headers["x-repo-commit"],
+                   absl::StrReplaceAll(reply.headers[linked ? "x-linked-etag" : "etag"],
+                                       {{"W/", ""}, {"\"", ""}})};
+    if (!absl::SimpleAtoi(reply.headers[linked ? "x-linked-size" : "content-length"], &entry.bytes))
+      entry.bytes = -1;
+    if (IsPlainName(entry.commit) && IsPlainName(entry.blob)) return entry;
+    return absl::UnavailableError(
+        absl::StrCat("the hub gives no usable commit and ETag for ", file));
+  }
+
+  absl::Status Fetch(std::string_view file) const {
+    std::error_code error;
+    if (fs::exists(Snapshot() / file, error)) return absl::OkStatus();
+    SOPE_ASSIGN_OR_RETURN(const Entry entry, Describe(commit_, file));
+    const fs::path blob = fs::path("blobs") / entry.blob;
+    if (!fs::exists(root_ / blob, error)) {
+      SOPE_RETURN_IF_ERROR(Publish(root_ / blob, [&](const fs::path& path) {
+        SOPE_RETURN_IF_ERROR(Request(commit_, file, &path).status());
+        const bool whole =
+            entry.bytes < 0 || std::cmp_equal(fs::file_size(path, error), entry.bytes);
+        return whole ? absl::OkStatus()
+                     : absl::UnavailableError(absl::StrCat(file, " arrived with the wrong size"));
+      }));
+    }
+    return Publish(Snapshot() / file, [&](const fs::path& path) {
+      fs::create_symlink("../.." / blob, path, error);
+      return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot link ", path.string()));
+    });
+  }
+
+  absl::Status FetchWeights() const {
+    absl::Status single = Fetch(kWeightsFile);
+    if (!absl::IsNotFound(single)) return single;
+    const absl::Status sharded = Fetch(kShardIndexFile);
+    if (!sharded.ok()) return absl::IsNotFound(sharded) ? single : sharded;
+    SOPE_ASSIGN_OR_RETURN(const auto shards,
+                          ParseShardIndex(ReadTrimmed(Snapshot() / kShardIndexFile)));
+    for (const std::string& shard : shards) SOPE_RETURN_IF_ERROR(Fetch(shard));
+    return absl::OkStatus();
+  }
+
+  std::string name_;
+  std::string revision_;
+  const HubOptions& options_;
+  fs::path root_;
+  std::string commit_;
+};
+
+}  // namespace
+
+HubOptions HubOptions::FromEnvironment() {
+  const std::string home = Variable(
+      "HF_HOME", Variable("XDG_CACHE_HOME", Variable("HOME", ".") + "/.cache") + "/huggingface");
+  const std::string offline = absl::AsciiStrToLower(Variable("HF_HUB_OFFLINE"));
+  HubOptions options = {
+      .endpoint =
+          std::string(absl::StripSuffix(Variable("HF_ENDPOINT", "https://huggingface.co"), "/")),
+      .cache = Variable("HF_HUB_CACHE", home + "/hub"),
+      .token = std::string(absl::StripAsciiWhitespace(Variable("HF_TOKEN"))),
+      .offline = offline == "1" || offline == "true" || offline == "yes" || offline == "on"};
+  if (options.token.empty()) options.token = ReadTrimmed(home + "/token");
+  return options;
+}
+
+bool IsHubId(std::string_view text) {
+  const std::vector<std::string_view> parts = absl::StrSplit(text, '@');
+  const std::vector<std::string_view> names = absl::StrSplit(parts.front(), '/');
+  return names.size() == 2 && std::ranges::all_of(names, IsPlainName) &&
+         (parts.size() == 1 || (parts.size() == 2 && IsPlainName(parts.back())));
+}
+
+absl::StatusOr<fs::path> FetchCheckpoint(std::string_view id, const HubOptions& options) {
+  if (!IsHubId(id))
+    return absl::InvalidArgumentError(absl::StrCat(id, " is not a Hugging Face id"));
+  const std::pair<std::string, std::string> parts = absl::StrSplit(id, '@');
+  Repository repository(parts.first, parts.second.empty() ? "main" : parts.second, options);
+  if (options.offline) return repository.Cached();
+
+  absl::StatusOr<fs::path> downloaded = repository.Download();
+  if (downloaded.ok()) return downloaded;
+  const absl::StatusOr<fs::path> cached = repository.Cached();
+  return cached.ok() ? cached : downloaded;
+}
+
+}  // namespace sope
