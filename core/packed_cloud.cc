@@ -8,8 +8,8 @@
 #include <span>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "core/invalid.h"
 #include "core/status_macros.h"
 
 namespace sope {
@@ -23,11 +23,6 @@ constexpr std::array<std::string_view, 1> kRgb = {"rgb"};
 constexpr std::array<std::string_view, 1> kRgba = {"rgba"};
 constexpr std::array<std::string_view, 3> kShortChannels = {"r", "g", "b"};
 constexpr std::array<std::string_view, 3> kLongChannels = {"red", "green", "blue"};
-
-template <typename... Args>
-absl::Status Invalid(const absl::FormatSpec<Args...>& format, const Args&... args) {
-  return absl::InvalidArgumentError(absl::StrFormat(format, args...));
-}
 
 // Null when there is no such field.
 absl::StatusOr<const PointField*> Find(const CloudLayout& layout, std::string_view name) {
@@ -170,9 +165,10 @@ absl::StatusOr<PointView> ViewPoints(const CloudLayout& layout, std::string_view
     return Invalid("the cloud's %d bytes of data are not a multiple of its point step, %d",
                    data.size(), layout.point_step);
   }
-  PointView view = {.data = reinterpret_cast<const std::byte*>(data.data()),
-                    .count = static_cast<int64_t>(data.size() / layout.point_step),
-                    .step = layout.point_step};
+  PointView view;
+  view.data = reinterpret_cast<const std::byte*>(data.data());
+  view.count = static_cast<int64_t>(data.size() / layout.point_step);
+  view.step = layout.point_step;
   SOPE_ASSIGN_OR_RETURN(const Fields position, FindPosition(layout));
   for (int axis = 0; axis < 3; ++axis) {
     view.xyz[axis] = {position[axis]->offset, position[axis]->type};

@@ -9,9 +9,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/invalid.h"
 #include "core/status_macros.h"
 
 namespace sope {
@@ -37,12 +37,12 @@ absl::StatusOr<ScriptEntity> ParseLine(std::string_view line) {
   for (const std::string_view field : absl::StrSplit(line, ',')) {
     double& value = entity.values.emplace_back();
     if (!absl::SimpleAtod(field, &value) || !std::isfinite(value)) {
-      return absl::InvalidArgumentError(absl::StrFormat("'%.40s' is not a finite number", field));
+      return Invalid("'%.40s' is not a finite number", field);
     }
   }
   if (entity.values.size() != schema->fields.size()) {
-    return absl::InvalidArgumentError(absl::StrFormat("a %s has %d numbers, not %d", schema->type,
-                                                      schema->fields.size(), entity.values.size()));
+    return Invalid("a %s has %d numbers, not %d", schema->type, schema->fields.size(),
+                   entity.values.size());
   }
   return entity;
 }
@@ -52,7 +52,7 @@ void PrintLine(EntityKind kind, int index, std::string_view tag,
   const EntitySchema& schema = SchemaOf(kind);
   absl::StrAppend(&out, EntityName(kind, index), "=", schema.type, "(");
   if (!schema.tag.empty()) absl::StrAppend(&out, tag, ",");
-  for (const double value : values) absl::StrAppendFormat(&out, "%.4f,", value);
+  for (const double value : values) out += std::format("{:.4f},", value);
   out.back() = ')';
   out += '\n';
 }

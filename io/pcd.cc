@@ -9,7 +9,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/invalid.h"
 #include "core/status_macros.h"
 #include "io/pack.h"
 #include "io/scan.h"
@@ -39,11 +39,6 @@ constexpr auto kTypes = std::to_array<std::pair<std::string_view, Scalar>>({
 
 constexpr uint64_t kMaxPointBytes = 1 << 20;
 constexpr uint64_t kMaxLzfRatio = 88;  // Its longest back-reference makes 264 bytes from three.
-
-template <typename... Args>
-absl::Status Invalid(const absl::FormatSpec<Args...>& format, const Args&... args) {
-  return absl::InvalidArgumentError(absl::StrFormat(format, args...));
-}
 
 absl::StatusOr<Header> ReadHeader(TableReader& reader) {
   Header header;

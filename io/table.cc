@@ -11,8 +11,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "core/invalid.h"
 
 namespace sope {
 namespace {
@@ -60,9 +60,8 @@ bool AppendTextNumber(std::string_view word, Scalar type, std::string& out) {
 }
 
 absl::Status CutOff(const Table& table, uint64_t rows_found) {
-  return absl::InvalidArgumentError(
-      absl::StrFormat("the file is cut off: its header promises %d %s rows, and it holds %d",
-                      table.rows, table.name, rows_found));
+  return Invalid("the file is cut off: its header promises %d %s rows, and it holds %d", table.rows,
+                 table.name, rows_found);
 }
 
 }  // namespace
@@ -114,16 +113,16 @@ absl::StatusOr<std::string_view> TableReader::ReadTextRows(const Table& table) {
 
 absl::Status TableReader::AppendTextRow(const Table& table) {
   const auto miscounted = [&](std::string_view how) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%d values are too %s for a %s as the header describes it", words_.size(),
-                        how, table.name));
+    return Invalid("%d values are too %s for a %s as the header describes it", words_.size(), how,
+                   table.name);
   };
   size_t next = 0;
   for (const Column& column : table.columns) {
     uint32_t count = column.count;
-    if (column.list_length && next < words_.size() && !absl::SimpleAtoi(words_[next++], &count)) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(Quoted(words_[next - 1]), " is not the length of a list"));
+    if (column.list_length && next < words_.size()) {
+      const std::string_view length = words_[next++];
+      if (!absl::SimpleAtoi(length, &count))
+        return Invalid("%s is not the length of a list", Quoted(length));
     }
     if (count > words_.size() - next) return miscounted("few");
     for (size_t i = next; i < next + count && !column.list_length; ++i) {
@@ -178,7 +177,7 @@ bool TableReader::AppendBinaryRow(const Table& table, std::endian order) {
 bool TableReader::AppendBinaryNumber(Scalar type, std::endian order, std::string& out) {
   const uint32_t size = SizeOf(type);
   if (rest_.size() < size) return false;
-  out.append(rest_.data(), size);
+  out.append(rest_.substr(0, size));
   if (order != std::endian::native) std::reverse(out.end() - size, out.end());
   rest_.remove_prefix(size);
   return true;
@@ -188,9 +187,9 @@ absl::Status TableReader::ExpectEnd() const {
   // PCL pads its binary files with zeros, and DOS ended text with control-Z.
   using std::string_view_literals::operator""sv;
   if (rest_.find_first_not_of(" \t\r\n\0\x1A"sv) == std::string_view::npos) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat(
+  return Invalid(
       "%d bytes follow the last row that the header counts, so the header or the data is wrong",
-      rest_.size()));
+      rest_.size());
 }
 
 absl::Status TableReader::ErrorAtLine(std::string_view message) const {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <format>
 #include <map>
 #include <set>
 #include <system_error>
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/synchronization/mutex.h"
 
 namespace sope {
@@ -70,7 +70,7 @@ absl::Status Batch::Run(Work work) const {
   std::vector<absl::Status> failures;
 
   const auto show_progress = [&] {
-    console_.Progress(absl::StrFormat("%d of %d scan%s", finished, total, total > 1 ? "s" : ""));
+    console_.Progress(std::format("{} of {} scan{}", finished, total, total > 1 ? "s" : ""));
   };
   const auto finish = [&](size_t index, absl::StatusOr<std::string> result) {
     const absl::MutexLock lock(mutex);
@@ -97,7 +97,7 @@ absl::Status Batch::Run(Work work) const {
   console_.Progress("");
   if (failures.empty()) return absl::OkStatus();
   if (total == 1) return failures[0];
-  return {failures[0].code(), absl::StrFormat("%d of %d scans failed", failures.size(), total)};
+  return {failures[0].code(), std::format("{} of {} scans failed", failures.size(), total)};
 }
 
 }  // namespace sope

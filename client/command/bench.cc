@@ -1,10 +1,10 @@
 #include <algorithm>
+#include <format>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "client/command/backend.h"
 #include "client/command/load.h"
@@ -56,8 +56,8 @@ Measurements Measure(const Backend& backend, const std::vector<Request>& request
     const absl::Time now = absl::Now();
     const absl::MutexLock lock(mutex);
     measured.Add(reply, now - due);
-    console.Progress(absl::StrFormat("%s: %d calls in %d s", activity, measured.calls,
-                                     absl::ToInt64Seconds(now - start)));
+    console.Progress(std::format("{}: {} calls in {} s", activity, measured.calls,
+                                 absl::ToInt64Seconds(now - start)));
   });
   measured.elapsed = absl::Now() - start;
   console.Progress("");
@@ -104,7 +104,7 @@ std::string ToTable(const Json& report) {
   const auto text = [&](const char* key) { return report[key].get<std::string>(); };
   const auto number = [&](const char* key) { return report[key].get<double>(); };
   std::string calls =
-      absl::StrFormat("%.0f answered in %.1f s", number("answered"), number("seconds"));
+      std::format("{:.0f} answered in {:.1f} s", number("answered"), number("seconds"));
   if (number("incomplete") > 0) absl::StrAppend(&calls, ", ", number("incomplete"), " cut off");
   for (const auto& [code, count] : report["failed"].items()) {
     absl::StrAppend(&calls, ", ", count.dump(), " ", code);
@@ -115,12 +115,12 @@ std::string ToTable(const Json& report) {
                    ? absl::StrCat("open loop, ", number("offered_per_s"), " calls a second")
                    : absl::StrCat("closed loop, ", number("concurrency"), " at once")},
       {"calls", calls},
-      {"rooms/s", absl::StrFormat("%.2f", number("rooms_per_s"))}};
+      {"rooms/s", std::format("{:.2f}", number("rooms_per_s"))}};
 
   TextRows times = {{"ms", "mean", "p50", "p95", "p99", "max"}};
   const auto add = [&](const std::string& name, const Json& values) {
     times.push_back({name});
-    for (const double ms : values) times.back().push_back(absl::StrFormat("%.1f", ms));
+    for (const double ms : values) times.back().push_back(std::format("{:.1f}", ms));
   };
   add("latency", report["latency_ms"]);
   for (const auto& [name, values] : report["stages_ms"].items()) add("  " + name, values);

@@ -1,8 +1,8 @@
+#include <format>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "client/command/subcommands.h"
 #include "client/export/text.h"
 #include "core/score.h"
@@ -53,7 +53,7 @@ std::string ToJson(const std::vector<ScoreRow>& rows) {
 std::string ToTable(const std::vector<ScoreRow>& rows) {
   TextRows table = {{"", "F1@.25", "F1@.50", "found", "labelled"}};
   for (const auto& [name, f1, tally] : rows) {
-    table.push_back({name, absl::StrFormat("%.1f", f1[0]), absl::StrFormat("%.1f", f1[1]),
+    table.push_back({name, std::format("{:.1f}", f1[0]), std::format("{:.1f}", f1[1]),
                      tally ? absl::StrCat(tally->found) : "",
                      tally ? absl::StrCat(tally->labelled) : ""});
   }

@@ -1,7 +1,7 @@
+#include <format>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "client/command/backend.h"
 #include "client/command/batch.h"
 #include "client/command/subcommands.h"
@@ -31,7 +31,7 @@ std::string Describe(const PointView& points, Format format, std::string_view na
   }
   for (int axis = 0; axis < 3 && bounds.points > 0; ++axis) {
     rows.push_back({std::string(1, "xyz"[axis]),
-                    absl::StrFormat("%.3f to %.3f", bounds.min[axis], bounds.max[axis])});
+                    std::format("{:.3f} to {:.3f}", bounds.min[axis], bounds.max[axis])});
   }
   const std::string table = AlignColumns(rows, "ll");
   return name.empty() ? table : absl::StrCat(name, "\n", table, "\n");

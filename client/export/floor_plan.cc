@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <format>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "client/export/page.h"
 #include "client/export/text.h"
@@ -26,6 +27,7 @@ constexpr auto kClassColors =
     std::to_array<std::string_view>({"#0b7a75", "#b5346b", "#3559c7", "#8a5a1f", "#6f42c1",
                                      "#3f7d20", "#c2410c", "#0e7490", "#9d174d", "#57606a"});
 constexpr double kWallPx = 6;
+constexpr double kSnapM = 0.1;
 constexpr double kLabelPx = 13;
 
 std::string Escape(std::string_view text) {
@@ -33,14 +35,15 @@ std::string Escape(std::string_view text) {
 }
 
 std::string Text(const Vector2d& at, std::string_view text, std::string_view attributes) {
-  return absl::StrFormat("<text x='%.1f' y='%.1f' %s>%s</text>\n", at.x(), at.y(), attributes,
-                         Escape(text));
+  return std::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", at.x(), at.y(), attributes,
+                     Escape(text));
 }
 
 std::string Line(const Vector2d& from, const Vector2d& to, std::string_view color, double width,
                  std::string_view attributes = "") {
-  return absl::StrFormat("<path d='M%.1f %.1fL%.1f %.1f' stroke='%s' stroke-width='%g' %s/>\n",
-                         from.x(), from.y(), to.x(), to.y(), color, width, attributes);
+  return std::format(
+      "<path d='M{:.1f} {:.1f}L{:.1f} {:.1f}' stroke='{}' stroke-width='{:g}' {}/>\n", from.x(),
+      from.y(), to.x(), to.y(), color, width, attributes);
 }
 
 std::string DrawWall(const Vector2d& from, const Vector2d& to) {
@@ -56,14 +59,27 @@ std::string DrawWindow(const Vector2d& from, const Vector2d& to) {
   return Line(from, to, kWindowColor, kWallPx + 1, "class='window'") + Line(from, to, "#fff", 2.5);
 }
 
+// An opening is placed only to the nearest bin, which would leave a sliver of its wall beside it.
+std::optional<Panel> PanelInWall(const Opening& opening, const Scene& scene) {
+  std::optional<Panel> panel = PanelOf(opening, scene);
+  if (!panel) return panel;
+  const Wall& wall = scene.walls[opening.wall];
+  const auto line = Eigen::Hyperplane<double, 2>::Through(wall.start.head<2>(), wall.end.head<2>());
+  if (line.absDistance(panel->start) < kSnapM) {
+    panel->start = line.projection(panel->start);
+    panel->end = line.projection(panel->end);
+  }
+  return panel;
+}
+
 std::string DrawLayout(const Scene& scene, const Page& page) {
   std::string svg;
   const auto add = [&](const std::optional<Panel>& panel, auto draw) {
     if (panel) svg += draw(page.At(panel->start), page.At(panel->end));
   };
   for (const Wall& wall : scene.walls) add(PanelOf(wall), DrawWall);
-  for (const Opening& window : scene.windows) add(PanelOf(window, scene), DrawWindow);
-  for (const Opening& door : scene.doors) add(PanelOf(door, scene), DrawDoor);
+  for (const Opening& window : scene.windows) add(PanelInWall(window, scene), DrawWindow);
+  for (const Opening& door : scene.doors) add(PanelInWall(door, scene), DrawDoor);
   return svg;
 }
 
@@ -77,11 +93,12 @@ std::map<std::string, std::string_view> ColorClasses(const Scene& scene) {
 std::string DrawBox(const Box& box, std::string_view color, const Page& page) {
   std::string corners;
   for (const Vector2d& corner : Footprint(box)) {
-    absl::StrAppendFormat(&corners, "%.1f,%.1f ", page.At(corner).x(), page.At(corner).y());
+    corners += std::format("{:.1f},{:.1f} ", page.At(corner).x(), page.At(corner).y());
   }
-  return absl::StrFormat(
-      "<polygon class='box' points='%s' fill='%s' fill-opacity='.13' stroke='%s' "
-      "stroke-width='1.5' stroke-linejoin='round'><title>%s, score %.2f, %.2f x %.2f x %.2f m"
+  return std::format(
+      "<polygon class='box' points='{}' fill='{}' fill-opacity='.13' stroke='{}' "
+      "stroke-width='1.5' stroke-linejoin='round'><title>{}, score {:.2f}, {:.2f} x {:.2f} x "
+      "{:.2f} m"
       "</title></polygon>\n",
       corners, color, color, Escape(box.label), box.score, box.size.x(), box.size.y(),
       box.size.z());
@@ -156,17 +173,17 @@ std::string DrawFloorPlan(const Scene& scene, const PointView& points, std::stri
         DrawLabel(box.label, PlaceLabel(box.label, page.At(box.center.head<2>()), placed), color);
   }
   return absl::StrCat(
-      absl::StrFormat("<svg xmlns='http://www.w3.org/2000/svg' width='%1$.0f' height='%2$.0f' "
-                      "viewBox='0 0 %1$.0f %2$.0f' font-family='Helvetica, Arial, sans-serif'>\n"
-                      "<rect width='100%%' height='100%%' fill='#fff'/>\n",
-                      page.size_px().x(), page.size_px().y()),
+      std::format("<svg xmlns='http://www.w3.org/2000/svg' width='{0:.0f}' height='{1:.0f}' "
+                  "viewBox='0 0 {0:.0f} {1:.0f}' font-family='Helvetica, Arial, sans-serif'>\n"
+                  "<rect width='100%' height='100%' fill='#fff'/>\n",
+                  page.size_px().x(), page.size_px().y()),
       Text({Page::kMarginPx, 52}, title,
            absl::StrCat("font-size='22' font-weight='bold' fill='", kInk, "'")),
       Text({Page::kMarginPx, 75}, caption, absl::StrCat("font-size='14' fill='", kMuted, "'")),
       DrawStipple(points, page), boxes, DrawLayout(scene, page),
-      absl::StrFormat("<g font-size='%g' font-weight='bold' text-anchor='middle' "
-                      "stroke-linejoin='round' pointer-events='none'>\n%s</g>\n",
-                      kLabelPx, labels),
+      std::format("<g font-size='{:g}' font-weight='bold' text-anchor='middle' "
+                  "stroke-linejoin='round' pointer-events='none'>\n{}</g>\n",
+                  kLabelPx, labels),
       DrawFooter(page), "</svg>\n");
 }
 

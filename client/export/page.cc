@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <format>
 #include <vector>
 
-#include "absl/strings/str_format.h"
 #include "core/geometry.h"
 
 namespace sope {
@@ -82,13 +82,13 @@ std::string DrawStipple(const PointView& points, const Page& page) {
       const int count = counts(x, y);
       if (count == 0) continue;
       const int shade = count > 3 * mean ? 2 : (count > 1.2 * mean ? 1 : 0);
-      absl::StrAppendFormat(&dots[shade], "M%d %dh2", x * kDotPx, (y * kDotPx) + 1);
+      dots[shade] += std::format("M{} {}h2", x * kDotPx, (y * kDotPx) + 1);
     }
   }
   std::string svg;
   for (size_t shade = 0; shade < kShades.size(); ++shade) {
-    absl::StrAppendFormat(&svg, "<path class='points' stroke='%s' stroke-width='2' d='%s'/>\n",
-                          kShades[shade], dots[shade]);
+    svg += std::format("<path class='points' stroke='{}' stroke-width='2' d='{}'/>\n",
+                       kShades[shade], dots[shade]);
   }
   return svg;
 }

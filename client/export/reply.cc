@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <format>
 #include <numbers>
 
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/export/text.h"
 #include "core/script.h"
@@ -36,7 +36,7 @@ Opening ToOpening(const v1::Opening& opening, const v1::Layout& layout) {
 
 template <typename Entity>
 std::vector<std::string> TableRow(const Entity& entity, std::string_view what) {
-  const auto fixed = [](double value) { return absl::StrFormat("%.2f", value); };
+  const auto fixed = [](double value) { return std::format("{:.2f}", value); };
   const v1::Vector3& at = entity.pose().position();
   const v1::Vector3& size = entity.size();
   return {entity.id(),
@@ -46,7 +46,7 @@ std::vector<std::string> TableRow(const Entity& entity, std::string_view what) {
           fixed(at.y()),
           fixed(at.z()),
           absl::StrCat(std::lround(Yaw(entity.pose()) * 180 / std::numbers::pi)),
-          absl::StrFormat("%.2f x %.2f x %.2f", size.x(), size.y(), size.z())};
+          std::format("{:.2f} x {:.2f} x {:.2f}", size.x(), size.y(), size.z())};
 }
 
 }  // namespace
@@ -115,23 +115,23 @@ std::string ToTable(const v1::SceneGraphResponse& reply) {
   const v1::Report& report = reply.report();
   absl::Duration total;
   for (const auto& [name, time] : ListStages(report.times())) total += time;
-  return absl::StrFormat("%s%s (%d points, %.0f ms, %s)\n",
-                         rows.size() > 1 ? AlignColumns(rows, "llrrrrrr") : "", Summarize(reply),
-                         report.usage().points(), absl::ToDoubleMilliseconds(total),
-                         Printable(report.checkpoint().name()));
+  return std::format("{}{} ({} points, {:.0f} ms, {})\n",
+                     rows.size() > 1 ? AlignColumns(rows, "llrrrrrr") : "", Summarize(reply),
+                     report.usage().points(), absl::ToDoubleMilliseconds(total),
+                     Printable(report.checkpoint().name()));
 }
 
 std::string ToTable(const v1::GetModelInfoResponse& model) {
   return AlignColumns(
       {{"model", model.checkpoint().name()},
        {"fingerprint", model.checkpoint().fingerprint()},
-       {"parameters", absl::StrFormat("%.1f M", model.parameters() / 1e6)},
+       {"parameters", std::format("{:.1f} M", model.parameters() / 1e6)},
        {"positions", model.positions()},
        {"voxel", absl::StrCat(model.voxel_size_m(), " m")},
        {"classes", model.labels().empty() ? "any" : absl::StrJoin(model.labels(), " ")},
        {"device", absl::StrCat(model.device(), ", ", model.precision())},
-       {"limits", absl::StrFormat("%d points, %g m across, %d prompt tokens", model.max_points(),
-                                  model.max_extent_m(), model.max_prompt_tokens())},
+       {"limits", std::format("{} points, {:g} m across, {} prompt tokens", model.max_points(),
+                              model.max_extent_m(), model.max_prompt_tokens())},
        {"server", model.server_version()}},
       "ll");
 }

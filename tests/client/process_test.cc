@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
+#include <format>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "tests/client/fake_server.h"
 #include "tests/io/temp_folder.h"
@@ -22,7 +22,7 @@ class ProcessTest : public testing::Test {
   // Runs a script in the folder, with the repository's root in $ROOT, and returns its exit status.
   int Shell(std::string_view script) {
     const std::string command =
-        absl::StrFormat("ROOT=$PWD; cd %s && (%s) >log 2>&1", folder / "", script);
+        std::format("ROOT=$PWD; cd {} && ({}) >log 2>&1", folder / "", script);
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
     output = ReadText(folder / "log");
     return WEXITSTATUS(status);
@@ -101,11 +101,11 @@ TEST_F(ExampleTest, TheManualQuotesTheExamplesWhole) {
 }
 
 TEST_F(ExampleTest, BuildsAsCpp17AgainstTheInstalledLibrary) {
-  ASSERT_EQ(Shell(absl::StrFormat(
-                R"('%1$s' --install '%2$s' --component client --prefix prefix &&
-                   '%1$s' -S "$ROOT/client/examples" -B build -C '%2$s/tests/client/example.cmake' \
+  ASSERT_EQ(Shell(std::format(
+                R"('{0}' --install '{1}' --component client --prefix prefix &&
+                   '{0}' -S "$ROOT/client/examples" -B build -C '{1}/tests/client/example.cmake' \
                           -Dsope_ROOT="$PWD/prefix" &&
-                   '%1$s' --build build)",
+                   '{0}' --build build)",
                 SOPE_CMAKE, SOPE_BUILD_DIR)),
             0)
       << output;
