@@ -24,7 +24,7 @@ endfunction()
 # sope_test(name SOURCES ... DEPS ...). Tests run in the repository's root and name files from it.
 function(sope_test name)
   sope_program(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE GTest::gmock_main absl::status_matchers)
+  target_link_libraries(${name} PRIVATE GTest::gmock_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()

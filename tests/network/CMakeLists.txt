@@ -1,0 +1,7 @@
+sope_test(network_test
+  SOURCES cpu_ops_test.cc golden_test.cc
+  DEPS sope_aten_ops sope_io hwy::hwy)
+
+if(SOPE_CUDA)
+  sope_test(cuda_test SOURCES cuda_ops_test.cc DEPS sope_aten_ops sope_cuda_ops sope_io)
+endif()

@@ -149,7 +149,7 @@ Tensor AtenOps::AttendPatches(const Tensor& qkv, const Level& level, int curve, 
 }
 
 Tensor AtenOps::Pool(const Tensor& x, const Level& level, const Norm& norm) {
-  const Tensor sizes = Indices(level.first_child).diff();
+  const Tensor sizes = Indices(level.first_child).narrow(0, 0, level.count + 1).diff();
   const Tensor parents = at::arange(level.count).repeat_interleave(sizes);
   const Tensor children = x.index_select(0, Indices(level.children));
   const Tensor pooled = at::zeros({level.count, x.size(1)})

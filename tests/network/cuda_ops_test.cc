@@ -1,0 +1,63 @@
+#include "server/model/network/cuda_ops.h"
+
+#include <gmock/gmock.h>
+
+#include <optional>
+
+#include "io/scan.h"
+#include "server/model/network/kernel_check.h"
+#include "tests/core/status_matchers.h"
+#include "tests/network/golden.h"
+#include "tests/network/shapes.h"
+
+namespace sope {
+namespace {
+
+class CudaOpsTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (cuda::CountDevices() == 0) GTEST_SKIP() << "there is no GPU";
+    ops_.emplace(cuda::Device::Open(0), cuda::Priority::kUrgent);
+  }
+
+  std::optional<CudaOps> ops_;
+  AtenOps plain_;
+};
+
+TEST_F(CudaOpsTest, EncoderKernelsAgreeWithLibTorch) {
+  for (const TestRoom& room : {TestRoom({1.1F, 0.7F, 0.4F}, 5000), TestRoom({5, 4, 2.5}, 60'000)}) {
+    EXPECT_THAT(Compare(RunEncoderKernels(*ops_, AwkwardEncoder(), room),
+                        RunEncoderKernels(plain_, AwkwardEncoder(), room), kBf16Tolerance),
+                IsOk());
+  }
+}
+
+TEST_F(CudaOpsTest, DecoderKernelsAgreeWithLibTorch) {
+  for (const DecoderConfig& config : AwkwardDecoders()) {
+    EXPECT_THAT(Compare(RunDecoderKernels(*ops_, config, AwkwardSteps()),
+                        RunDecoderKernels(plain_, config, AwkwardSteps()), kBf16Tolerance),
+                IsOk())
+        << "width " << config.width;
+  }
+}
+
+TEST_F(CudaOpsTest, RepeatsToTheBit) {
+  const DecoderConfig config = AwkwardDecoders()[0];
+  EXPECT_THAT(Compare(RunDecoderKernels(*ops_, config, AwkwardSteps()),
+                      RunDecoderKernels(*ops_, config, AwkwardSteps()), 0),
+              IsOk());
+}
+
+TEST_F(CudaOpsTest, CleanUpGivesTheGoldenVoxels) {
+  const Scan scan = ReadScan("tests/golden/scan.ply").value();
+  const PointView points = ViewPoints(scan.layout, scan.data).value();
+  ExpectGoldenVoxels(ops_->machine(), kTiny, points, MeasureBounds(points));
+  ExpectGoldenVoxels(ops_->machine(), kMini, points, MeasureBounds(points));
+}
+
+TEST_F(CudaOpsTest, SopeMiniMatchesGolden) {
+  GoldenRun(*ops_, {kMini.checkpoint, kMini.trace, 3e-2, 0.6F}).ExpectMatch();
+}
+
+}  // namespace
+}  // namespace sope
