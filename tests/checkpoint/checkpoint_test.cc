@@ -117,6 +117,7 @@ class EditedCheckpoint : public testing::Test {
   // Every tensor begins at the data's first byte.
   absl::StatusOr<Checkpoint> Open(std::string_view dtype = "F32", char fill = 0) {
     std::vector<std::string> entries;
+    entries.reserve(tensors.size());
     for (const auto& [name, shape] : tensors) {
       entries.push_back(absl::StrCat("\"", name, R"(":{"dtype":")", dtype, R"(","shape":[)",
                                      absl::StrJoin(shape, ","), R"(],"data_offsets":[0,)",

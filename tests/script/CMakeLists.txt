@@ -1,7 +1,7 @@
 sope_test(script_test
   SOURCES fake_decoder.cc language_test.cc occupancy_test.cc writer_property_test.cc writer_test.cc
-  DEPS sope_script absl::str_format)
+  DEPS sope_script absl::strings)
 
 sope_program(script_steps
   SOURCES script_steps.cc
-  DEPS sope_io sope_script absl::str_format CLI11::CLI11)
+  DEPS sope_io sope_script absl::strings CLI11::CLI11)

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -65,8 +66,8 @@ TEST(Prompt, IsTheGoldenOne) {
     const std::vector<float> ids = golden.Find("ids")->ToFloats();
     const int32_t pad = Checkpoint::Open(folder)->config().point_token;
     std::vector<int32_t> expected;
-    std::unique_copy(ids.begin(), ids.end(), std::back_inserter(expected),
-                     [pad](int32_t a, int32_t b) { return a == pad && b == pad; });
+    std::ranges::unique_copy(ids, std::back_inserter(expected),
+                             [pad](int32_t a, int32_t b) { return a == pad && b == pad; });
     EXPECT_THAT(LanguageOf(folder)->prompt(), testing::ElementsAreArray(expected));
   }
 }

@@ -6,12 +6,12 @@
 #include <chrono>
 #include <cmath>
 #include <filesystem>
+#include <format>
 #include <iostream>
 #include <random>
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/script.h"
 #include "core/status_macros.h"
 #include "io/file.h"
@@ -103,9 +103,9 @@ void Report(const ScriptLanguage& language, std::span<const Room> rooms, int max
   }
   std::ranges::sort(microseconds);
   const double steps = std::ssize(microseconds);
-  std::cout << absl::StrFormat("%7d %14.1f %13.2f %11.1f %10.1f %10.1f\n", max_guesses,
-                               steps / std::ssize(rooms), tokens / steps, rows / steps,
-                               microseconds[steps / 2], microseconds[steps * 0.95]);
+  std::cout << std::format("{:7} {:14.1f} {:13.2f} {:11.1f} {:10.1f} {:10.1f}\n", max_guesses,
+                           steps / std::ssize(rooms), tokens / steps, rows / steps,
+                           microseconds[steps / 2], microseconds[steps * 0.95]);
 }
 
 absl::Status Run(const Flags& flags) {
@@ -117,10 +117,9 @@ absl::Status Run(const Flags& flags) {
   SOPE_ASSIGN_OR_RETURN(const auto language,
                         ScriptLanguage::Create(config, std::move(tokenizer), flags.language));
   constexpr std::chrono::milliseconds kMillisecond(1);
-  std::cout << absl::StrFormat("tokenizer %d ms, grammar %d ms, %d entries in the token table\n",
-                               (loaded - start) / kMillisecond,
-                               (Clock::now() - loaded) / kMillisecond,
-                               language->token_table().size());
+  std::cout << std::format("tokenizer {} ms, grammar {} ms, {} entries in the token table\n",
+                           (loaded - start) / kMillisecond, (Clock::now() - loaded) / kMillisecond,
+                           language->token_table().size());
 
   std::vector<Room> rooms;
   for (const fs::path& script : flags.scripts) {

@@ -59,6 +59,7 @@ void ExpectWellFormed(const ScriptLanguage& language, const Outcome& outcome) {
 
 std::vector<float> Scores(const Scene& scene) {
   std::vector<float> scores;
+  scores.reserve(scene.walls.size() + scene.boxes.size());
   for (const Wall& wall : scene.walls) scores.push_back(wall.score);
   for (const Box& box : scene.boxes) scores.push_back(box.score);
   return scores;

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 #include "server/model/checkpoint/safetensors.h"
 #include "tests/script/fake_decoder.h"
 
@@ -17,7 +17,7 @@ constexpr const char* kWalls =
     "wall_2=Wall(90,80,0,2,80,0,60,0)\nwall_3=Wall(2,80,0,2,2,0,60,0)\n";
 
 std::string BoxLine(int index, std::string_view label, int x) {
-  return absl::StrFormat("bbox_%d=Bbox(%s,%d,20,9,320,16,16,28)\n", index, label, x);
+  return absl::StrCat("bbox_", index, "=Bbox(", label, ",", x, ",20,9,320,16,16,28)\n");
 }
 
 // Boxes at `first_x`, and then every `stride` bins.

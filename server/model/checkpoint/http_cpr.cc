@@ -1,6 +1,7 @@
 #include <cpr/cpr.h>
 
 #include <chrono>
+#include <cstdlib>
 
 #include "absl/strings/ascii.h"
 #include "server/model/checkpoint/http.h"
@@ -19,8 +20,13 @@ absl::StatusOr<HttpReply> HttpRequest(const std::string& url, const std::string&
   session.SetRedirect(cpr::Redirect(/*p_follow=*/false));
   session.SetConnectTimeout(cpr::ConnectTimeout(kPatience));
   session.SetLowSpeed(cpr::LowSpeed(/*p_limit=*/1, kPatience));
+  // libcurl leaves this variable, which a company's proxy often needs, to its callers.
+  if (const char* authorities = std::getenv("SSL_CERT_FILE");
+      authorities != nullptr && *authorities != '\0') {
+    session.SetSslOptions(cpr::Ssl(cpr::ssl::CaInfo(authorities)));
+  }
   const auto write = [body](std::string_view bytes, intptr_t /*user_data*/) {
-    return body->write(bytes.data(), std::ssize(bytes)).good();
+    return (*body << bytes).good();
   };
   const cpr::Response response =
       body == nullptr ? session.Head() : session.Download(cpr::WriteCallback(write));

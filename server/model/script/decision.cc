@@ -58,7 +58,7 @@ float LineScore(EntityKind kind, std::span<const Decision> line) {
     if (phrase == Phrase::kClose || (phrase == Phrase::kTag && !box)) continue;
     log_chance += std::log(Confidence(line, i));
   }
-  const auto phrases = static_cast<double>(SchemaOf(kind).fields.size() + (box ? 2 : 1));
+  const int phrases = FieldCount(kind) + (box ? 2 : 1);
   return static_cast<float>(std::exp(log_chance / phrases));
 }
 

@@ -30,14 +30,16 @@ void Drafter::Draft(const Cursor& cursor, std::span<const Line> lines, int budge
   forks_.assign(1, {.cursor = cursor});
   OfferChoices(0);
   while (!offers_.empty() && std::ssize(tokens_) < budget) {
-    std::pop_heap(offers_.begin(), offers_.end());
-    const Offer offer = offers_.back();
+    std::ranges::pop_heap(offers_, {}, &Offer::worth);
+    Offer offer = offers_.back();
     offers_.pop_back();
     if (offer.choice == kListChoices) {
       OfferChoices(offer.fork);
-    } else {
-      Guess(offer);
+      continue;
     }
+    Guess(offer);
+    ++offer.choice;
+    if (offer.alike-- > 0) Push(offer);
   }
   LayOut(0, rows);
 }
@@ -45,14 +47,16 @@ void Drafter::Draft(const Cursor& cursor, std::span<const Line> lines, int budge
 void Drafter::Push(const Offer& offer) {
   if (offer.worth < least_worth_) return;
   offers_.push_back(offer);
-  std::push_heap(offers_.begin(), offers_.end());
+  std::ranges::push_heap(offers_, {}, &Offer::worth);
 }
 
-void Drafter::OfferChoices(int fork) {
+void Drafter::OfferChoices(int16_t fork) {
   Fork& at = forks_[fork];
+  if (at.cursor.phrase == Phrase::kNumber && grammar_.whole_numbers())
+    return OfferWholeNumbers(fork);
   const auto offer = [&](int choice, float mass) {
     const float chance = at.chance * mass / at.possible;
-    Push({chance, chance, mass, static_cast<int16_t>(fork), static_cast<int16_t>(choice)});
+    Push({chance, chance, mass, fork, static_cast<int16_t>(choice)});
   };
   // A row inside a free name needs thousands of logits, so only its end is guessed.
   if (grammar_.InFreeName(at.cursor)) {
@@ -63,14 +67,6 @@ void Drafter::OfferChoices(int fork) {
 
   const bool fresh = at.possible == 0;
   if (fresh) at.forecast = prior_.Predict(at.cursor);
-  if (at.cursor.phrase == Phrase::kNumber && grammar_.whole_numbers()) {
-    at.possible = 1;
-    for (int value = at.forecast.support.low; value <= at.forecast.support.high; ++value) {
-      offer(value, prior_.Chance(at.forecast, {value, value}));
-    }
-    return;
-  }
-
   const auto mass_of = [&](int choice) {
     float mass = 0;
     for (const ValueRange values : grammar_.Values(at.cursor, choice)) {
@@ -85,6 +81,19 @@ void Drafter::OfferChoices(int fork) {
     for (int choice = 0; choice < choices; ++choice) at.possible += mass_of(choice);
   }
   for (int choice = 0; choice < choices; ++choice) offer(choice, mass_of(choice));
+}
+
+// There are hundreds, but a forecast is flat in long runs, and each run needs only one offer.
+void Drafter::OfferWholeNumbers(int16_t fork) {
+  const Prior::Forecast forecast = prior_.Predict(forks_[fork].cursor);
+  for (int first = forecast.support.low, last = 0; first <= forecast.support.high;
+       first = last + 1) {
+    const float mass = prior_.Chance(forecast, {first, first});
+    last = prior_.LastAlike(forecast, first);
+    const float chance = forks_[fork].chance * mass;
+    Push({chance, chance, mass, fork, static_cast<int16_t>(first),
+          static_cast<int16_t>(last - first)});
+  }
 }
 
 void Drafter::Guess(const Offer& offer) {

@@ -45,13 +45,13 @@ class Drafter {
     float possible;
     int16_t fork;
     int16_t choice;
-
-    bool operator<(const Offer& other) const { return worth < other.worth; }
+    int16_t alike = 0;  // The choices just after it that have the same chance, and wait their turn.
   };
   static constexpr int16_t kListChoices = -1;
 
   void Push(const Offer& offer);
-  void OfferChoices(int fork);
+  void OfferChoices(int16_t fork);
+  void OfferWholeNumbers(int16_t fork);
   void Guess(const Offer& offer);
   void LayOut(int fork, std::vector<Proposal::Row>& rows) const;
 
@@ -61,7 +61,7 @@ class Drafter {
   float least_worth_ = 0;
   std::vector<Fork> forks_;
   std::vector<int32_t> tokens_;
-  std::vector<Offer> offers_;  // A heap.
+  std::vector<Offer> offers_;  // A heap, by worth.
 };
 
 }  // namespace sope

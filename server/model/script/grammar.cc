@@ -5,8 +5,6 @@
 namespace sope {
 namespace {
 
-int FieldCount(EntityKind kind) { return static_cast<int>(SchemaOf(kind).fields.size()); }
-
 void EndScript(Cursor& cursor) {
   cursor.phrase = Phrase::kEnded;
   cursor.node = 0;

@@ -25,6 +25,8 @@ struct Line {
   std::array<int16_t, kMaxFields> bins = {};
 };
 
+constexpr int FieldCount(EntityKind kind) { return static_cast<int>(SchemaOf(kind).fields.size()); }
+
 // The metres or radians from one bin to the next.
 constexpr double BinWidth(const Quantity& quantity, int num_bins) {
   return (quantity.high - quantity.low) / num_bins;

@@ -22,7 +22,7 @@ bool SameKindAndTag(const Line& a, const Line& b) { return a.kind == b.kind && a
 const Line* FindRepeated(const Line& line, std::span<const Line> earlier, int num_bins) {
   const auto repeated = std::ranges::find_if(earlier, [&](const Line& other) {
     if (!SameKindAndTag(line, other)) return false;
-    for (int field = 0; field < std::ssize(SchemaOf(line.kind).fields); ++field) {
+    for (int field = 0; field < FieldCount(line.kind); ++field) {
       const double apart = Measure(line, field, num_bins) - Measure(other, field, num_bins);
       if (std::abs(apart) > kSameWithin) return false;
     }

@@ -51,8 +51,9 @@ void Prior::Restart(std::span<const Line> lines) {
       Learn(lines.first(i), cursor, line.tag);
     }
     cursor.phrase = Phrase::kNumber;
-    for (; cursor.field < SchemaOf(line.kind).fields.size(); ++cursor.field) {
-      Learn(lines.first(i), cursor, line.bins[cursor.field]);
+    for (int field = 0; field < FieldCount(line.kind); ++field) {
+      cursor.field = field;
+      Learn(lines.first(i), cursor, line.bins[field]);
     }
   }
   lines_learned_ = lines.size();
@@ -133,6 +134,13 @@ Prior::Forecast Prior::Predict(const Cursor& cursor) {
     sum += density;
   }
   return forecast;
+}
+
+int Prior::LastAlike(const Forecast& forecast, int value) const {
+  const int32_t* sum = &sums_[forecast.offset + value - forecast.support.low];
+  const int32_t density = sum[1] - sum[0];
+  for (; value < forecast.support.high && sum[2] - sum[1] == density; ++sum) ++value;
+  return value;
 }
 
 }  // namespace sope

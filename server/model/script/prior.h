@@ -39,6 +39,9 @@ class Prior {
            kOne;
   }
 
+  // The end of the run of values from `value` up that all have its chance.
+  [[nodiscard]] int LastAlike(const Forecast& forecast, int value) const;
+
  private:
   // Chances are summed in fixed point, where a running sum takes one cycle a value.
   static constexpr float kOne = 1 << 30;

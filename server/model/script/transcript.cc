@@ -122,7 +122,7 @@ std::span<const Decision> Transcript::DecisionsOf(size_t line) const {
 ScriptEntity Transcript::EntityOf(size_t line) const {
   const auto& [kind, index, tag, bins] = lines_[line];
   ScriptEntity entity = {.kind = kind, .index = index, .score = LineScore(kind, DecisionsOf(line))};
-  entity.values.assign(bins.begin(), bins.begin() + std::ssize(SchemaOf(kind).fields));
+  entity.values.assign(bins.begin(), bins.begin() + FieldCount(kind));
   if (kind == EntityKind::kBox) {
     const std::string text = language_.tokenizer().Decode(
         tokens().first(ends_[line + 1].tokens).subspan(ends_[line].tokens));
