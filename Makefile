@@ -1,6 +1,6 @@
 # Each goal installs what it needs by itself. docs/building.md lists the variables.
 
-.PHONY: build demo test lint clean help
+.PHONY: build demo test lint bench clean help
 .NOTPARALLEL:
 
 build: ## Build everything, with the programs in build/bin/
@@ -14,6 +14,9 @@ test: ## Build everything and run every test
 
 lint: ## Run the formatters' checks and the linters
 	@tools/lint
+
+bench: ## Time sope beside its peers; BENCH="--help" lists the options
+	@tools/bench $(BENCH)
 
 clean: ## Remove build/ and out/, and keep the caches
 	rm -rf build out

@@ -17,5 +17,4 @@ install(EXPORT sope-targets NAMESPACE sope:: DESTINATION "${package_dir}" COMPON
 install(FILES sope-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/sope-config-version.cmake"
   DESTINATION "${package_dir}" COMPONENT client)
 
-set_target_properties(sope_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS sope_command COMPONENT command)

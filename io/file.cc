@@ -1,8 +1,5 @@
 #include "io/file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -11,7 +8,6 @@
 #include <fstream>
 #include <system_error>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 
 namespace sope {
@@ -29,23 +25,6 @@ bool Write(const fs::path& path, std::string_view bytes) {
 }
 
 }  // namespace
-
-absl::StatusOr<FileBytes> FileBytes::Open(const fs::path& path) {
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return LastError(path);
-  const absl::Cleanup closer = [file] { close(file); };
-  struct stat facts = {};
-  if (fstat(file, &facts) != 0) return LastError(path);
-  if (!S_ISREG(facts.st_mode)) {
-    return InFile(path, absl::InvalidArgumentError("not a regular file"));
-  }
-  const size_t size = facts.st_size;
-  if (size == 0) return FileBytes(nullptr, 0);
-  void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
-  if (data == MAP_FAILED) return LastError(path);
-  return FileBytes({static_cast<char*>(data), [size](char* at) { munmap(at, size); }}, size);
-}
 
 absl::Status WriteFileAtomically(const fs::path& path, std::string_view bytes) {
   std::error_code ignored;

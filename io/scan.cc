@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/mapped_file.h"
 #include "core/status_macros.h"
 #include "io/file.h"
 
@@ -32,8 +33,8 @@ absl::StatusOr<Scan> Parse(std::string_view extension, std::string_view file) {
 }  // namespace
 
 absl::StatusOr<Scan> ReadScan(const std::filesystem::path& path) {
-  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(path));
-  absl::StatusOr<Scan> scan = Parse(absl::AsciiStrToLower(path.extension().string()), file.view());
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
+  absl::StatusOr<Scan> scan = Parse(absl::AsciiStrToLower(path.extension().string()), file.text());
   if (!scan.ok()) return InFile(path, scan.status());
   return scan;
 }

@@ -14,9 +14,6 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${SOPE_MODEL_HOME}")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/models/sope-mini"
   "${PROJECT_BINARY_DIR}/${SOPE_MODEL_HOME}/sope-mini" SYMBOLIC)
 
-# The link path leaves out a conda prefix, which its compiler searches by itself.
-set_target_properties(sope-server PROPERTIES
-  INSTALL_RPATH "${CMAKE_BUILD_RPATH}" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS sope-server COMPONENT server)
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/models/sope-mini" DESTINATION "${SOPE_MODEL_HOME}"
   COMPONENT server)

@@ -1,4 +1,3 @@
-add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(client)

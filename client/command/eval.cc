@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/command/subcommands.h"
 #include "client/export/text.h"
+#include "core/mapped_file.h"
 #include "core/score.h"
 #include "core/script.h"
 #include "core/status_macros.h"
@@ -19,10 +20,10 @@ using Json = nlohmann::ordered_json;
 using Index = std::map<std::string, std::vector<std::string>>;
 
 absl::StatusOr<Index> ReadIndex(const std::filesystem::path& path) {
-  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(path));
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
   Index index;
   try {
-    const Json scans = Json::parse(file.view());
+    const Json scans = Json::parse(file.text());
     for (const auto& [name, facts] : scans.get_ref<const Json::object_t&>()) {
       facts.at("classes").get_to(index[name]);
     }
@@ -35,8 +36,8 @@ absl::StatusOr<Index> ReadIndex(const std::filesystem::path& path) {
 
 absl::StatusOr<Scene> ReadScene(const std::filesystem::path& folder, const std::string& name) {
   const std::filesystem::path path = folder / (name + ".txt");
-  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(path));
-  absl::StatusOr<Scene> scene = ParseScript(file.view());
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
+  absl::StatusOr<Scene> scene = ParseScript(file.text());
   if (!scene.ok()) return InFile(path, scene.status());
   return scene;
 }

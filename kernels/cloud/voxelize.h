@@ -101,7 +101,8 @@ Buffer<float> MeasureSpacing(Machine& machine, const Sample* samples, int count,
     points[i] = {fix(0), fix(1), fix(2)};
   });
   const Buffer<FixedBox> boxes = BoundNodes(machine, points, count);
-  return machine.MeanNeighborDistances({points, count, PointTree::CountLeaves(count), boxes.data()});
+  return machine.MeanNeighborDistances(
+      {points, count, PointTree::CountLeaves(count), boxes.data()});
 }
 
 struct Moments {

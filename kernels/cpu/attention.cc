@@ -18,7 +18,8 @@ namespace {
 
 constexpr int kTileQueries = 8 * kStripRows;
 
-// One head's part of a page. Keys, then values, each laid out as the right-hand side of its product.
+// One head's part of a page. Keys, then values, each laid out as the right-hand side of its
+// product.
 class HeadPage {
  public:
   HeadPage(float* data, int head_dim) : keys_(data), head_dim_(head_dim) {}
@@ -45,8 +46,9 @@ class HeadPage {
 
 HeadPage PageOf(const KvLayer& cache, int page, int kv_head) {
   const int head_dim = cache.shape.head_dim;
-  return {cache.data + (int64_t{page} * cache.shape.kv_heads + kv_head) * HeadPage::Floats(head_dim),
-          head_dim};
+  return {
+      cache.data + (int64_t{page} * cache.shape.kv_heads + kv_head) * HeadPage::Floats(head_dim),
+      head_dim};
 }
 
 // Turns one query's scores into weights, zero for the slots it does not see, and returns their sum.
@@ -132,7 +134,9 @@ void RotateAndCache(const Batch& batch, const float* turns, float* qkv, const Kv
     ParallelFor(segment.rows, kPageSlots, [&](int first, int last) {
       for (int i = first; i < last; ++i) {
         const int64_t row = segment.first_row + i;
-        const auto head = [&](int64_t h) { return qkv + row * QkvWidth(cache.shape) + h * head_dim; };
+        const auto head = [&](int64_t h) {
+          return qkv + row * QkvWidth(cache.shape) + h * head_dim;
+        };
         for (int h = 0; h < heads + kv_heads; ++h) {
           Rotate(turns + row * head_dim, head_dim / 2, head(h));
         }

@@ -85,7 +85,8 @@ Linear PackLinear(MemoryPool& memory, int out, std::span<const float> weight,
     for (int64_t k = 0; k < in; k += bf16 ? 2 : 1) {
       for (int64_t n = first; n < last; ++n) {
         const float* w = &weight[n * in + k];
-        *word++ = bf16 ? std::bit_cast<float>(std::array{Bf16::Round(w[0]), Bf16::Round(w[1])}) : *w;
+        *word++ =
+            bf16 ? std::bit_cast<float>(std::array{Bf16::Round(w[0]), Bf16::Round(w[1])}) : *w;
       }
     }
   });
@@ -103,7 +104,8 @@ void Project(const float* in, int rows, const Linear& linear, Activation activat
 
 void AddProjection(const float* in, int rows, const Linear& linear, float* sum) {
   ForEachBlock(rows, linear.out, kBlockRows, [&](Block block) {
-    ForEachRow(linear, block, sum, [&](const float* bias, float* row) { Add(bias, block.cols, row); });
+    ForEachRow(linear, block, sum,
+               [&](const float* bias, float* row) { Add(bias, block.cols, row); });
     AddBlock(in, linear, block, sum);
   });
 }

@@ -28,8 +28,15 @@ HWY_INLINE Vector LoadRight(const float* words) {
   const Vector loaded = hn::Load(Floats(), words);
   if constexpr (!kBf16) return loaded;
   const auto bits = hn::BitCast(Words(), loaded);
-  return hn::BitCast(Floats(), kHalf == 0 ? hn::ShiftLeft<16>(bits)
-                                          : hn::And(bits, hn::Set(Words(), 0xFFFF0000)));
+  return hn::BitCast(
+      Floats(), kHalf == 0 ? hn::ShiftLeft<16>(bits) : hn::And(bits, hn::Set(Words(), 0xFFFF0000)));
+}
+
+// With AVX2 the tile takes every register, and GCC spills sums unless it is told where they live.
+HWY_INLINE void KeepInRegister([[maybe_unused]] Vector& sum) {
+#if HWY_TARGET == HWY_AVX2
+  asm volatile("" : "+x"(sum.raw));
+#endif
 }
 
 // kRows x kVectors outputs, held in registers along the whole depth.
@@ -90,7 +97,10 @@ class Tile {
     for (int r = 0; r < kRows; ++r) {
       const Vector left = hn::Set(Floats(), in_[r][k]);
       HWY_UNROLL(8)
-      for (int v = 0; v < kVectors; ++v) sums_[r][v] = hn::MulAdd(left, right[v], sums_[r][v]);
+      for (int v = 0; v < kVectors; ++v) {
+        sums_[r][v] = hn::MulAdd(left, right[v], sums_[r][v]);
+        KeepInRegister(sums_[r][v]);
+      }
     }
   }
 

@@ -61,7 +61,8 @@ void Max(const float* in, int width, float* max) {
 void Gelu(float* row, int width) {
   for (int i = 0; i < width; i += kLanes) {
     const Vector x = Read(row + i);
-    const Vector t = Splat(1) / Polynomial(hn::Abs(x), 1, 0.3275911F / std::numbers::sqrt2_v<float>);
+    const Vector t =
+        Splat(1) / Polynomial(hn::Abs(x), 1, 0.3275911F / std::numbers::sqrt2_v<float>);
     const Vector erfc =
         t * Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) *
         Exp2(x * x * Splat(-kLog2E / 2));

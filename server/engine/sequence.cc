@@ -24,7 +24,7 @@ Sequence::Sequence(const Prompt& prompt, Job job, EncodedCloud cloud)
 }
 
 Scheduler::Slots Sequence::Propose(int rows) {
-  proposal_ = &writer_.Propose(std::clamp(rows - writer_.Propose(0).trunk, 0, kMaxGuesses));
+  proposal_ = &writer_.Propose(std::clamp(rows - writer_.trunk(), 0, kMaxGuesses));
   return {prompt_slots_ + proposal_->cached, static_cast<int>(proposal_->rows.size())};
 }
 

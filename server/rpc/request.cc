@@ -9,16 +9,12 @@
 #include "absl/algorithm/container.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "core/invalid.h"
 #include "core/packed_cloud.h"
 #include "core/status_macros.h"
 
 namespace sope {
 namespace {
-
-template <typename... Args>
-absl::Status Invalid(const absl::FormatSpec<Args...>& format, const Args&... args) {
-  return absl::InvalidArgumentError(absl::StrFormat(format, args...));
-}
 
 // False for NaN.
 bool IsFraction(float value) { return value >= 0 && value <= 1; }

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "server/model/checkpoint/mapped_file.h"
+#include "core/mapped_file.h"
 
 namespace sope {
 

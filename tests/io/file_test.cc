@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/mapped_file.h"
 #include "io/scan.h"
 #include "tests/core/status_matchers.h"
 #include "tests/io/temp_folder.h"
@@ -27,10 +28,10 @@ TEST(ReadScan, PicksTheReaderByExtensionAndNamesTheFile) {
 
 TEST(WriteFileAtomically, LeavesTheOldBytesWithThoseWhoAreReadingThem) {
   const TempFolder folder;
-  const FileBytes old = FileBytes::Open(folder.Write("file", "old")).value();
+  const MappedFile old = MappedFile::Open(folder.Write("file", "old")).value();
   std::filesystem::create_symlink("file", folder / "link");
   ASSERT_THAT(WriteFileAtomically(folder / "link", "new"), IsOk());
-  EXPECT_EQ(old.view(), "old");
+  EXPECT_EQ(old.text(), "old");
   EXPECT_EQ(ReadText(folder / "file"), "new");
   EXPECT_THAT(folder.List(), ElementsAre("file", "link"));
 }

@@ -1,7 +1,3 @@
 sope_test(script_test
   SOURCES fake_decoder.cc language_test.cc occupancy_test.cc writer_property_test.cc writer_test.cc
   DEPS sope_script absl::strings)
-
-sope_program(script_steps
-  SOURCES script_steps.cc
-  DEPS sope_io sope_script absl::strings CLI11::CLI11)

@@ -58,17 +58,13 @@ FakeModel Prefers(const ScriptLanguage& language, const std::vector<std::string>
 }
 
 Outcome Decode(const ScriptLanguage& language, const Occupancy& occupancy, const FakeModel& model,
-               const WriterOptions& options, Pace pace) {
+               const WriterOptions& options, int max_guesses) {
   ScriptWriter writer(language, occupancy, options);
   std::vector<std::string> cache;
   Outcome outcome;
   while (!writer.done() && !testing::Test::HasFatalFailure()) {
-    if (pace.evict_every > 0 && outcome.steps % pace.evict_every == 0) {
-      writer.ForgetCache();
-      cache.clear();
-    }
-    const Proposal& proposal = writer.Propose(pace.max_guesses);
-    CheckContract(proposal, pace.max_guesses, options.max_tokens);
+    const Proposal& proposal = writer.Propose(max_guesses);
+    CheckContract(proposal, max_guesses, options.max_tokens);
     EXPECT_LE(proposal.cached, std::ssize(cache));
     cache.resize(proposal.cached);
     std::vector<float> logits;

@@ -25,11 +25,6 @@ using FakeModel = std::function<float(const std::string& script, int32_t token)>
 // Gives `scripts`, which end in kEos, falling logits in turn, and anything else a far lower one.
 FakeModel Prefers(const ScriptLanguage& language, const std::vector<std::string>& scripts);
 
-struct Pace {
-  int max_guesses = 0;
-  int evict_every = 0;  // Steps. 0 never evicts.
-};
-
 struct Outcome {
   std::vector<int32_t> tokens;
   WrittenScript script;
@@ -39,6 +34,6 @@ struct Outcome {
 // Each cache slot remembers the text that its row saw, so a writer that misuses the cache gets
 // other logits, as it would from a real decoder. Fails the test if a proposal breaks its contract.
 Outcome Decode(const ScriptLanguage& language, const Occupancy& occupancy, const FakeModel& model,
-               const WriterOptions& options = {}, Pace pace = {});
+               const WriterOptions& options = {}, int max_guesses = 0);
 
 }  // namespace sope

@@ -6,7 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "server/model/checkpoint/mapped_file.h"
+#include "core/mapped_file.h"
 #include "tests/core/status_matchers.h"
 #include "tests/script/fake_decoder.h"
 

@@ -93,15 +93,15 @@ TEST_P(AnyLogits, GiveAWellFormedScriptInTheTokenizersOwnSplit) {
   EXPECT_GT(openings, 10);
 }
 
-TEST_P(AnyLogits, GiveOneAnswerWhateverTheGuessesAndEvictions) {
+TEST_P(AnyLogits, GiveOneAnswerWhateverTheGuesses) {
   int steps_saved = 0;
   int looping_lines = 0;
   for (uint64_t seed = 0; seed < 20; ++seed) {
     const FakeModel model = Noise(*language, seed);
     const Outcome plain = Decode(*language, occupancy, model, OptionsFor(seed));
     looping_lines += plain.script.looping_lines;
-    for (const Pace pace : {Pace{1, 0}, Pace{7, 3}, Pace{64, 0}, Pace{0, 1}}) {
-      const Outcome paced = Decode(*language, occupancy, model, OptionsFor(seed), pace);
+    for (const int guesses : {1, 7, 64}) {
+      const Outcome paced = Decode(*language, occupancy, model, OptionsFor(seed), guesses);
       ASSERT_EQ(paced.tokens, plain.tokens) << "seed " << seed;
       EXPECT_EQ(PrintScript(paced.script.scene), PrintScript(plain.script.scene));
       EXPECT_EQ(Scores(paced.script.scene), Scores(plain.script.scene));

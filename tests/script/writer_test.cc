@@ -30,9 +30,9 @@ std::string Chairs(int count, int first_x, int stride) {
 class Writer : public testing::TestWithParam<const char*> {
  protected:
   Outcome Write(std::vector<std::string> scripts, const WriterOptions& options = {},
-                Pace pace = {7}) {
+                int max_guesses = 7) {
     for (std::string& script : scripts) script += kEos;
-    return Decode(*language, occupancy, Prefers(*language, scripts), options, pace);
+    return Decode(*language, occupancy, Prefers(*language, scripts), options, max_guesses);
   }
   [[nodiscard]] int Bins(double metres) const {
     return metres / BinWidth(kWorldX, language->grammar().num_bins());
@@ -144,9 +144,9 @@ TEST_P(Writer, ReplaysLoopsAndAll) {
 
 TEST_P(Writer, GuessesMostOfAPlainRoom) {
   const std::string script = kWalls + Chairs(8, 10, 11);
-  const int plain = Write({script}, {}, {0}).steps;
-  EXPECT_LT(Write({script}, {}, {3}).steps, plain * 0.65);
-  EXPECT_LT(Write({script}, {}, {64}).steps, plain * 0.35);
+  const int plain = Write({script}, {}, 0).steps;
+  EXPECT_LT(Write({script}, {}, 3).steps, plain * 0.65);
+  EXPECT_LT(Write({script}, {}, 64).steps, plain * 0.35);
 }
 
 INSTANTIATE_TEST_SUITE_P(Vocabularies, Writer, testing::Values(kMini, kTiny));
@@ -161,7 +161,7 @@ TEST(WholeTokenWriter, WritesTheGoldenTokens) {
   for (size_t i = 0; i < grid.size(); ++i) cells[i / 3][i % 3] = static_cast<uint16_t>(grid[i]);
 
   const FakeModel model = Prefers(*language, {language->tokenizer().Decode(tokens)});
-  const Outcome outcome = Decode(*language, Occupancy(cells, 0.05), model, {}, {64});
+  const Outcome outcome = Decode(*language, Occupancy(cells, 0.05), model, {}, 64);
   EXPECT_EQ(outcome.tokens, tokens);
   EXPECT_EQ(outcome.script.looping_lines, 0);
 }
@@ -185,7 +185,7 @@ TEST(WholeTokenWriter, FiltersClassesThatThePromptCannotName) {
 TEST(DigitWriter, WritesAFreeName) {
   const auto language = LanguageOf(kTiny);
   const FakeModel model = Prefers(*language, {BoxLine(0, "tv_cabinet", 20) + kEos});
-  EXPECT_THAT(Decode(*language, SolidBlock(5), model, {}, {64}).script.scene.boxes,
+  EXPECT_THAT(Decode(*language, SolidBlock(5), model, {}, 64).script.scene.boxes,
               ElementsAre(Field(&Box::label, "tv_cabinet")));
 }
 

@@ -1,7 +1,7 @@
 sope_library(sope_checkpoint
-  SOURCES checkpoint.cc config.cc hub.cc json_reader.cc mapped_file.cc safetensors.cc
+  SOURCES checkpoint.cc config.cc hub.cc json_reader.cc safetensors.cc
           stored_tensor.cc tensor_table.cc
-  PUBLIC absl::statusor nlohmann_json::nlohmann_json
+  PUBLIC sope_core nlohmann_json::nlohmann_json
   PRIVATE absl::check absl::cleanup absl::strings)
 
 # Without cpr, a Hugging Face id must already be in the cache.

@@ -8,10 +8,10 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/mapped_file.h"
 #include "core/status_macros.h"
 #include "server/model/checkpoint/hub.h"
 #include "server/model/checkpoint/json_reader.h"
-#include "server/model/checkpoint/mapped_file.h"
 #include "server/model/checkpoint/tensor_table.h"
 
 namespace sope {

@@ -16,9 +16,9 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/mapped_file.h"
 #include "core/status_macros.h"
 #include "server/model/checkpoint/http.h"
-#include "server/model/checkpoint/mapped_file.h"
 #include "server/model/checkpoint/safetensors.h"
 
 namespace sope {

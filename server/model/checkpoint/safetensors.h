@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/model/checkpoint/mapped_file.h"
+#include "core/mapped_file.h"
 #include "server/model/checkpoint/stored_tensor.h"
 
 namespace sope {

@@ -1,6 +1,7 @@
 // Checks a back end, operation by operation, against plain LibTorch.
 #pragma once
 
+#include <format>
 #include <numeric>
 #include <span>
 #include <string>
@@ -8,7 +9,6 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_format.h"
 #include "core/script.h"
 #include "core/status_macros.h"
 #include "server/model/network/aten_ops.h"
@@ -54,7 +54,7 @@ KernelResults RunEncoderKernels(O& ops, const EncoderConfig& config, const TestR
       return ops.LoadLinear(inputs.Linear(out, in, true));
     };
     const auto record = [&](std::string_view name, int cols, const auto& x) {
-      results.emplace_back(absl::StrFormat("%s (stage %d)", name, s), cols, ops.Download(x));
+      results.emplace_back(std::format("{} (stage {})", name, s), cols, ops.Download(x));
     };
     const NormWeights norm_weights = inputs.Norm(width);
     const auto norm = ops.LoadNorm(norm_weights);
@@ -120,7 +120,7 @@ KernelResults RunDecoderKernels(O& ops, const DecoderConfig& config,
     for (Segment& segment : batch.segments) segment.points = ops.Publish(points);
     for (size_t s = 0; s < step.size(); ++s) filled[s] += step[s];
     const auto record = [&](std::string_view name, int cols, std::vector<float> values) {
-      results.emplace_back(absl::StrFormat("%s (%d rows)", name, batch.rows.size()), cols,
+      results.emplace_back(std::format("{} ({} rows)", name, batch.rows.size()), cols,
                            std::move(values));
     };
     const auto random = [&](int cols) {
@@ -154,8 +154,8 @@ inline absl::Status Compare(const KernelResults& actual, const KernelResults& ex
   for (size_t i = 0; i < expected.size(); ++i) {
     const double error = WorstRowError(actual.at(i).values, expected[i].values, expected[i].cols);
     if (!(error <= tolerance)) {
-      return absl::InternalError(absl::StrFormat(
-          "the kernel %s disagrees with LibTorch: a row is off by %.3g, and %.3g is allowed",
+      return absl::InternalError(std::format(
+          "the kernel {} disagrees with LibTorch: a row is off by {:.3g}, and {:.3g} is allowed",
           expected[i].name, error, tolerance));
     }
   }

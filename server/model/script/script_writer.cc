@@ -26,7 +26,7 @@ const Proposal& ScriptWriter::Propose(int max_guesses) {
   }
   rows.back().choices = grammar_.Choices(transcript_.cursor());
   proposal_.cached = cached_;
-  proposal_.trunk = static_cast<int>(rows.size());
+  proposal_.trunk = trunk();
   if (max_guesses > 0) {
     drafter_.Draft(transcript_.cursor(), transcript_.lines(), std::min(max_guesses, kMaxGuesses),
                    rows);

@@ -26,7 +26,7 @@ struct WriterOptions {
 //   while (!writer.done()) writer.Advance(RunDecoder(writer.Propose(max_guesses)));
 //
 // The prompt's last token is the writer's token 0, so the caller prefills up to but without it.
-// The result depends neither on `max_guesses` nor on ForgetCache(). Not thread-safe.
+// The result does not depend on `max_guesses`. Not thread-safe.
 class ScriptWriter {
  public:
   // `language`, `occupancy` and `options.replay` must outlive the writer.
@@ -40,8 +40,10 @@ class ScriptWriter {
   // Takes the last proposal's raw logits: each row's `choices` in turn, end to end.
   void Advance(std::span<const float> logits);
 
-  // The sequence has lost its keys and values, so the next proposal starts from token 0.
-  void ForgetCache() { cached_ = 0; }
+  // Settled tokens that are not yet in the cache: the next proposal's trunk.
+  [[nodiscard]] int trunk() const {
+    return static_cast<int>(transcript_.tokens().size()) - cached_;
+  }
 
   [[nodiscard]] bool done() const { return transcript_.done(); }
   // The script so far.

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "core/mapped_file.h"
 #include "core/status_macros.h"
-#include "server/model/checkpoint/mapped_file.h"
 
 namespace sope {
 namespace {

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "core/mapped_file.h"
 #include "core/script.h"
 #include "core/status_macros.h"
 #include "io/file.h"
@@ -75,10 +76,10 @@ absl::StatusOr<Room> ReadRoom(const fs::path& script, const Flags& flags,
     if (IsFinite(point)) cells.insert({cell(0), cell(1), cell(2)});
   }
 
-  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(script));
-  SOPE_ASSIGN_OR_RETURN(const auto entities, ParseEntities(file.view()));
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(script));
+  SOPE_ASSIGN_OR_RETURN(const auto entities, ParseEntities(file.text()));
   SOPE_ASSIGN_OR_RETURN(auto tokens,
-                        language.Tokenize(flags.bins ? std::string(file.view())
+                        language.Tokenize(flags.bins ? std::string(file.text())
                                                      : ToBins(entities, bounds, num_bins)));
   return Room{Occupancy({cells.begin(), cells.end()}, voxel_m), std::move(tokens)};
 }
@@ -109,8 +110,8 @@ void Report(const ScriptLanguage& language, std::span<const Room> rooms, int max
 }
 
 absl::Status Run(const Flags& flags) {
-  SOPE_ASSIGN_OR_RETURN(const FileBytes file, FileBytes::Open(flags.config));
-  SOPE_ASSIGN_OR_RETURN(const ModelConfig config, ParseModelConfig(file.view()));
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(flags.config));
+  SOPE_ASSIGN_OR_RETURN(const ModelConfig config, ParseModelConfig(file.text()));
   const Clock::time_point start = Clock::now();
   SOPE_ASSIGN_OR_RETURN(Tokenizer tokenizer, Tokenizer::Load(flags.tokenizer));
   const Clock::time_point loaded = Clock::now();

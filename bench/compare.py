@@ -1,0 +1,38 @@
+"""Times sope beside each of its peers in one run, and prints the tables of docs/performance.md."""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import inputs
+import interfaces
+import on_cpu
+import on_gpu
+from huggingface_hub import hf_hub_download
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    found = "cuda" if shutil.which("nvidia-smi") else "cpu"
+    parser.add_argument("--device", choices=["cpu", "cuda"], default=found)
+    parser.add_argument("--tokenizer", type=Path, help="Qwen2.5's tokenizer.json, else downloaded")
+    parser.add_argument("--reference", type=Path, help="the PyTorch model's folder, with infer.py")
+    parser.add_argument("--scans", type=Path, help="a folder of PLY files for it; else the room")
+    options = parser.parse_args()
+    tokenizer = options.tokenizer or hf_hub_download("Qwen/Qwen2.5-0.5B-Instruct", "tokenizer.json")
+
+    with tempfile.TemporaryDirectory() as name:
+        out = Path(name)
+        scans = inputs.make_scans(out)
+        published = inputs.make_published(out / "published", Path(tokenizer))
+        if options.device == "cuda":
+            on_gpu.measure(published, scans["room"])
+        else:
+            rooms = sorted(options.scans.glob("*.ply")) if options.scans else [scans["room"]]
+            on_cpu.measure(published, options.reference, rooms, out)
+        interfaces.measure(options.device, scans, out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,167 @@
+#include "server/engine/engine.h"
+
+#include <gmock/gmock.h>
+
+#include <future>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
+#include "core/script.h"
+#include "io/scan.h"
+#include "server/model/network/test_room.h"
+#include "tests/core/status_matchers.h"
+
+namespace sope {
+namespace {
+
+using absl::StatusCode;
+using testing::HasSubstr;
+using Answer = std::future<absl::StatusOr<Reading>>;
+
+EngineOptions Mini() { return {.model = "models/sope-mini", .device = "cpu"}; }
+
+Answer Submit(Engine& engine, const PointView& points, const Sampling& sampling = {},
+              std::shared_ptr<const Call> call = std::make_shared<Call>()) {
+  std::promise<absl::StatusOr<Reading>> promise;
+  Answer answer = promise.get_future();
+  engine.Submit({points, sampling, std::move(call),
+                 [promise = std::move(promise)](absl::StatusOr<Reading> reading) mutable {
+                   promise.set_value(std::move(reading));
+                 }});
+  return answer;
+}
+
+// The script, and its scores to the bit.
+std::pair<std::string, std::vector<float>> Exactly(Answer answer) {
+  const Scene scene = answer.get().value().script.scene;
+  std::vector<float> scores;
+  scores.reserve(scene.walls.size() + scene.boxes.size());
+  for (const Wall& wall : scene.walls) scores.push_back(wall.score);
+  for (const Box& box : scene.boxes) scores.push_back(box.score);
+  return {PrintScript(scene), scores};
+}
+
+class EngineTest : public testing::Test {
+ protected:
+  const Scan scan_ = ReadScan("tests/golden/scan.ply").value();
+  const PointView points_ = ViewPoints(scan_.layout, scan_.data).value();
+  const TestRoom closet_ = TestRoom({1.5, 1.2F, 2.4F}, 5000);
+};
+
+TEST_F(EngineTest, WritesTheGoldenScriptInFewerStepsThanTokens) {
+  const Checkpoint checkpoint = Checkpoint::Open(Mini().model).value();
+  const auto language = ScriptLanguage::Create(checkpoint, {}).value();
+  const TensorStore golden = TensorStore::Open("tests/golden/sope-mini.safetensors").value();
+  const std::vector<float> tokens = golden.Find("tokens")->ToFloats();
+  std::string text;
+  for (const float token : std::span(tokens).first(tokens.size() - 1)) {
+    text += language->tokenizer().spellings()[static_cast<size_t>(token)];
+  }
+  std::vector<ScriptEntity> entities = ParseEntities(text).value();
+  for (ScriptEntity& entity : entities) entity = BinsToMetres(entity, 640, {0, 0, 0});
+
+  const Reading reading = Submit(*Engine::Create(Mini()).value(), points_).get().value();
+  EXPECT_EQ(PrintScript(reading.script.scene), PrintScript(MakeScene(entities)));
+  EXPECT_EQ(reading.usage.prompt_tokens, golden.Find("ids")->size());
+  EXPECT_LT(reading.usage.steps, 0.75 * static_cast<double>(tokens.size()));
+}
+
+TEST_F(EngineTest, AnswersTheSameToTheBitInAnyBatch) {
+  const auto engine = Engine::Create(Mini()).value();
+  const std::vector<std::pair<PointView, Sampling>> calls = {
+      {points_, {}},
+      {closet_.points(), {}},
+      {points_, {.temperature = 1, .seed = 7}},
+      {points_, {}}};
+  std::vector<Answer> together;
+  together.reserve(calls.size());
+  for (const auto& [points, sampling] : calls)
+    together.push_back(Submit(*engine, points, sampling));
+  for (const Answer& answer : together) answer.wait();
+  for (size_t i = 0; i < calls.size(); ++i) {
+    EXPECT_EQ(Exactly(std::move(together[i])),
+              Exactly(Submit(*engine, calls[i].first, calls[i].second)));
+  }
+}
+
+// The tiny model writes nonsense until it is stopped, so its scripts outgrow a small cache.
+TEST_F(EngineTest, AnswersTheSameAfterAnEviction) {
+  int prefills_again = 0;
+  bool batched = false;
+  EngineOptions options = {
+      .model = "tests/golden/tiny", .device = "cpu", .max_script_tokens = 1400, .kv_cache_mib = 2};
+  options.replay = "wall_0=Wall(1,2,3,4,5,6,7,0)\n";
+  for (int i = 0; i < 30; ++i) {
+    absl::StrAppend(&options.replay, "bbox_", i, "=Bbox(bed,", 100 + i, ",120,130,140,15,16,17)\n");
+  }
+  absl::Notification both_encoded;
+  options.on_step = [&](int sequences, int rows) {
+    both_encoded.WaitForNotification();
+    prefills_again += batched && sequences == 1 && rows > 300 ? 1 : 0;
+    batched = batched || (sequences == 2 && rows < 100);
+  };
+  const auto engine = Engine::Create(options).value();
+  Answer first = Submit(*engine, closet_.points());
+  Answer second = Submit(*engine, closet_.points());
+  Submit(*engine, TestRoom({1, 1, 1}, 1).points()).wait();  // Refused, once its turn comes.
+  both_encoded.Notify();
+  EXPECT_EQ(Exactly(std::move(first)), Exactly(std::move(second)));
+  EXPECT_GT(prefills_again, 0);
+}
+
+TEST_F(EngineTest, ACancelledCallLeavesAtTheNextStep) {
+  const auto call = std::make_shared<Call>();
+  int steps = 0;
+  EngineOptions options = Mini();
+  options.on_step = [&](int /*sequences*/, int /*rows*/) {
+    if (++steps == 5) call->Cancel();
+  };
+  const auto engine = Engine::Create(options).value();
+  EXPECT_THAT(Submit(*engine, points_, {}, call).get().status(), StatusIs(StatusCode::kCancelled));
+  EXPECT_EQ(steps, 5);
+  EXPECT_EQ(engine->load().kv_pages_used, 0);
+  EXPECT_EQ(engine->load().running, 0);
+
+  const auto late = std::make_shared<Call>(absl::Now());
+  EXPECT_THAT(Submit(*engine, points_, {}, late).get().status(),
+              StatusIs(StatusCode::kDeadlineExceeded));
+  EXPECT_EQ(steps, 5);
+}
+
+TEST_F(EngineTest, RefusesWhatTheQueueCannotHoldAndFailsTheRestWhenItStops) {
+  absl::Notification go_on;
+  EngineOptions options = Mini();
+  options.max_queue = 2;
+  options.on_step = [&](int /*sequences*/, int /*rows*/) { go_on.WaitForNotification(); };
+  auto engine = Engine::Create(options).value();
+  std::vector<Answer> answers(20);
+  for (Answer& answer : answers) answer = Submit(*engine, points_);
+  EXPECT_THAT(answers.back().get().status(),
+              StatusIs(StatusCode::kResourceExhausted, HasSubstr("queue is full")));
+  go_on.Notify();
+  engine.reset();
+  EXPECT_THAT(answers[1].get().status(), StatusIs(StatusCode::kUnavailable));
+}
+
+TEST_F(EngineTest, RefusesACloudThatLeavesItsScriptNoRoom) {
+  EngineOptions options = Mini();
+  options.kv_cache_mib = 16;
+  const auto engine = Engine::Create(options).value();
+  EXPECT_THAT(Submit(*engine, TestRoom({12, 10, 3}, 50'000).points()).get().status(),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("point tokens, over the limit")));
+  EXPECT_THAT(Submit(*engine, closet_.points()).get().status(), IsOk());
+}
+
+TEST(EngineCreate, NamesADeviceThatItCannotUse) {
+  EngineOptions options = Mini();
+  options.device = "gpu";
+  EXPECT_THAT(Engine::Create(options).status(),
+              StatusIs(StatusCode::kInvalidArgument, HasSubstr("\"gpu\" is not")));
+  options.device = "cuda:99";
+  EXPECT_THAT(Engine::Create(options).status(), StatusIs(StatusCode::kFailedPrecondition));
+}
+
+}  // namespace
+}  // namespace sope
