@@ -1,6 +1,7 @@
 #include "kernels/cuda/device.h"
 
 #include <filesystem>
+#include <new>
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,7 @@ namespace sope::cuda {
 void Check(cudaError_t result, std::source_location where) {
   if (result == cudaSuccess) return;
   cudaGetLastError();  // Or the next launch would report it again.
+  if (result == cudaErrorMemoryAllocation) throw std::bad_alloc();
   throw std::runtime_error(absl::StrCat(
       "CUDA: ", cudaGetErrorString(result), " (",
       std::filesystem::path(where.file_name()).filename().string(), ":", where.line(), ")"));
@@ -22,16 +24,18 @@ Device Device::Open(int index) {
     throw std::runtime_error(absl::StrCat(properties.name, " is sm_", properties.major,
                                           properties.minor, ", and sm_80 or later is needed"));
   }
+  int driver = 0;
+  Check(cudaDriverGetVersion(&driver));
   return {.index = index,
           .name = properties.name,
           .processors = properties.multiProcessorCount,
           .shared_bytes = static_cast<int>(properties.sharedMemPerBlockOptin),
-          .overlaps_kernels = properties.major >= 9};
+          .overlaps_kernels = properties.major >= 9 && driver >= 12'030};
 }
 
-int CountDevices() {
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+bool HasDriver() {
+  int version = 0;
+  return cudaDriverGetVersion(&version) == cudaSuccess && version > 0;
 }
 
 }  // namespace sope::cuda

@@ -10,7 +10,7 @@
 
 namespace sope::cuda {
 
-// Throws std::runtime_error unless `result` is success.
+// Throws std::bad_alloc or std::runtime_error unless `result` is success.
 void Check(cudaError_t result, std::source_location where = std::source_location::current());
 
 // Owns a CUDA or cuBLAS handle.
@@ -29,11 +29,10 @@ struct Device {
   std::string name;
   int processors = 0;
   int shared_bytes = 0;           // The most that one block can have.
-  bool overlaps_kernels = false;  // Has programmatic dependent launch: sm_90 and later.
+  bool overlaps_kernels = false;  // Programmatic dependent launch, in graphs: sm_90, CUDA 12.3.
 };
 
-// Zero where there is no driver.
-int CountDevices();
+bool HasDriver();
 
 // Where a launcher puts its kernels.
 struct Stream {

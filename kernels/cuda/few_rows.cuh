@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(kFewRowsWarps* kWarp, 2)
   constexpr int kOctets = kShape.warp_rows() / 8;  // A lane has one row of each.
   constexpr int kColTiles = kCols / 8;
   constexpr int kDepthWarps = kShape.depth_warps();
-  constexpr int kAhead = kOctets * kColTiles <= 16 ? 4 : kColTiles < 10 ? 2 : 1;  // Chunks.
+  constexpr int kAhead = kOctets * kColTiles <= 20 ? 4 : 1;  // Chunks.
   extern __shared__ uint4 shared[];  // The weights as [chunk, tile, lane], and later the sums.
   __shared__ float warp_squares[kDepthWarps][kRows];
 
@@ -78,24 +78,29 @@ __global__ void __launch_bounds__(kFewRowsWarps* kWarp, 2)
   CommitCopies();
   AwaitPreviousKernel();
 
+  const Bf16* lane_in = p.in + (first_row + lane_row) * p.depth + lane_depth;
+  const int lane_chunks = min(chunks, CeilDiv(p.depth - lane_depth, int{kChunk}));
   const auto load = [&](int chunk, uint4(&octets)[kOctets]) {
-    const int k = lane_depth + chunk * kChunk;
 #pragma unroll
     for (int o = 0; o < kOctets; ++o) {
-      const int row = lane_row + 8 * o;
-      const bool present = chunk < chunks && k < p.depth && row < live_rows;
-      octets[o] = present ? LoadPiece(p.in + (first_row + row) * p.depth + k) : uint4{};
+      const bool present = chunk < lane_chunks && lane_row + 8 * o < live_rows;
+      octets[o] = present ? LoadPiece(lane_in + (8 * o * p.depth + chunk * kChunk)) : uint4{};
     }
   };
   uint4 ahead[kAhead][kOctets];
+  const auto load_ahead = [&](int first) {
 #pragma unroll
-  for (int i = 0; i < kAhead; ++i) load(depth_warp + i * kDepthWarps, ahead[i]);
+    for (int i = 0; i < kAhead; ++i) load(first + i * kDepthWarps, ahead[i]);
+  };
+  load_ahead(depth_warp);
   AwaitCopies<0>();
   __syncthreads();
 
   float sums[kOctets / 2][kColTiles][4] = {};
   float squares[kOctets] = {};
+#pragma unroll 1
   for (int first = depth_warp; first < chunks; first += kAhead * kDepthWarps) {
+    if (kAhead == 4 && first > depth_warp) load_ahead(first);
 #pragma unroll
     for (int i = 0; i < kAhead; ++i) {
       const int chunk = first + i * kDepthWarps;
@@ -111,7 +116,7 @@ __global__ void __launch_bounds__(kFewRowsWarps* kWarp, 2)
           squares[o + 1] = AddSquares(lower, squares[o + 1]);
         }
       }
-      load(chunk + kAhead * kDepthWarps, ahead[i]);
+      if constexpr (kAhead < 4) load(chunk + kAhead * kDepthWarps, ahead[i]);
 #pragma unroll
       for (int tile = 0; tile < kColTiles; ++tile) {
         const uint4 right = shared[(chunk * kColTiles + tile) * kWarp + lane];

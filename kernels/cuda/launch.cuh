@@ -19,7 +19,7 @@ struct Grid {
 
 template <auto kKernel, class... Arguments>
 void Launch(const Stream& stream, const Grid& grid, const Arguments&... arguments) {
-  [[maybe_unused]] static const bool configured = [&] {
+  static const bool can_overlap = [&] {
     cudaFuncAttributes kernel;
     Check(cudaFuncGetAttributes(&kernel, kKernel));
     Check(cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -27,17 +27,16 @@ void Launch(const Stream& stream, const Grid& grid, const Arguments&... argument
     // Kernels can share a processor only if they agree on how its memory is divided.
     Check(cudaFuncSetAttribute(kKernel, cudaFuncAttributePreferredSharedMemoryCarveout,
                                cudaSharedmemCarveoutMaxShared));
-    return true;
+    return stream.device->overlaps_kernels && kernel.ptxVersion >= 90;  // Older code does not wait.
   }();
   cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization};
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config = {
-      .gridDim = grid.blocks,
-      .blockDim = dim3(grid.threads),
-      .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
-      .stream = stream.handle,
-      .attrs = &overlap,
-      .numAttrs = grid.overlapped && stream.device->overlaps_kernels ? 1U : 0U};
+  const cudaLaunchConfig_t config = {.gridDim = grid.blocks,
+                                     .blockDim = dim3(grid.threads),
+                                     .dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes),
+                                     .stream = stream.handle,
+                                     .attrs = &overlap,
+                                     .numAttrs = grid.overlapped && can_overlap ? 1U : 0U};
   Check(cudaLaunchKernelEx(&config, kKernel, arguments...));
 }
 

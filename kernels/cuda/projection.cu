@@ -1,5 +1,3 @@
-#include <cstdio>
-#include <cstdlib>
 #include <optional>
 
 #include "kernels/cuda/few_rows.cuh"
@@ -68,8 +66,6 @@ void LaunchFinish(const ProjectionArguments& p, const Product& product, const St
 ProjectionArguments ToArguments(const Step& step, const Projection& projection) {
   const Linear& linear = *projection.linear;
   const Linear* upcoming = projection.upcoming;
-  if (const char* k = getenv("KNOB_PREFETCH"); k && !(atoi(k) >> int(projection.sink.kind) & 1))
-    upcoming = nullptr;
   return {.step = step,
           .in = projection.in,
           .weight = linear.weight.data(),
@@ -90,15 +86,6 @@ std::optional<FewRowsShape> ChooseShape(int rows, const Linear& linear, const De
   constexpr double kKernelCycles = 3000;
   double fewest =
       12'000 + 0.5 * rows * linear.out * linear.in / kProductsPerCycle / device.processors;
-  char knob[64];
-  snprintf(knob, 64, "KNOB_%d_%d", linear.out, linear.in);
-  if (const char* k = getenv(knob)) {
-    FewRowsShape s;
-    sscanf(k, "%d,%d,%d", &s.rows, &s.cols, &s.slices);
-    if (s.rows == 0) return std::nullopt;
-    if (s.SharedBytes(linear.in) + 2048 > device.shared_bytes) throw std::runtime_error("big");
-    return s;
-  }
   std::optional<FewRowsShape> best;
   for (const int block_rows : {16, 32, 64}) {
     for (const int cols : {16, 32, 64, 80}) {
@@ -121,9 +108,6 @@ std::optional<FewRowsShape> ChooseShape(int rows, const Linear& linear, const De
       }
     }
   }
-  if (getenv("KNOB_SHOW"))
-    printf("rows %d %dx%d -> %d,%d,%d\n", rows, linear.out, linear.in, best ? best->rows : 0,
-           best ? best->cols : 0, best ? best->slices : 0);
   return best;
 }
 

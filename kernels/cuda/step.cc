@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "kernels/matrix.h"
 
 namespace sope::cuda {
 namespace {
+
+constexpr int kUnsplit = 1 << 24;  // More pages than any sequence has.
 
 // Calls body(tile) on each of a segment's tiles, last first: those have the most to read.
 template <class Body>
@@ -35,7 +36,6 @@ StepStager::StepStager(Machine& machine, const AttentionShape& shape, int max_ro
       shape_(shape),
       tile_rows_(kTileQueries / shape.group()),
       enough_tasks_(CeilDiv(2 * machine.device().processors, shape.kv_heads)) {
-  if (const char* k = getenv("KNOB_TASKS")) enough_tasks_ = CeilDiv(atoi(k), shape.kv_heads);
   const size_t bytes = LayOut(PadRows(max_rows)).pages +
                        size_t{2} * enough_tasks_ * sizeof(AttentionTask) + pages * sizeof(int32_t);
   device_ = machine.Reserve<std::byte>(static_cast<int64_t>(bytes));
@@ -87,7 +87,7 @@ int StepStager::PagesPerTask(const Batch& batch) const {
       pages += tile.end_page;
     });
   }
-  return 4 * tiles < 3 * enough_tasks_ ? CeilDiv(pages, enough_tasks_) : pages;
+  return 4 * tiles < 3 * enough_tasks_ ? CeilDiv(pages, enough_tasks_) : kUnsplit;
 }
 
 Step StepStager::Stage(const Batch& batch) {
@@ -98,7 +98,7 @@ Step StepStager::Stage(const Batch& batch) {
   auto* pages = reinterpret_cast<int32_t*>(host_.get() + layout.pages);
   StageRows(batch, rows);
 
-  const int pages_per_task = PagesPerTask(batch);
+  const int pages_per_task = layout.split_tasks > 0 ? PagesPerTask(batch) : kUnsplit;
   int task_count = 0;
   int page_count = 0;
   int part_count = 0;

@@ -154,6 +154,31 @@ TEST_F(EngineTest, RefusesACloudThatLeavesItsScriptNoRoom) {
   EXPECT_THAT(Submit(*engine, closet_.points()).get().status(), IsOk());
 }
 
+TEST_F(EngineTest, OnAGpuRepeatsAloneAndFindsTheCpusSceneInABatch) {
+  EngineOptions options = Mini();
+  options.device = "cuda";
+  const auto engine = Engine::Create(options);
+  if (absl::IsFailedPrecondition(engine.status())) GTEST_SKIP() << engine.status().message();
+  ASSERT_THAT(engine, IsOk());
+  const auto alone = Exactly(Submit(**engine, points_));
+  EXPECT_EQ(Exactly(Submit(**engine, points_)), alone);
+
+  const Scene expected =
+      Submit(*Engine::Create(Mini()).value(), points_).get().value().script.scene;
+  std::vector<Answer> answers(32);
+  for (Answer& answer : answers) answer = Submit(**engine, points_);
+  for (Answer& answer : answers) {
+    const Scene scene = answer.get().value().script.scene;
+    EXPECT_EQ(scene.walls.size(), expected.walls.size());
+    EXPECT_EQ(scene.boxes.size(), expected.boxes.size());
+    for (const Box& box : expected.boxes) {
+      EXPECT_TRUE(std::ranges::any_of(scene.boxes, [&](const Box& found) {
+        return found.label == box.label && (found.center - box.center).norm() < 0.1;
+      })) << box.label;
+    }
+  }
+}
+
 TEST(EngineCreate, NamesADeviceThatItCannotUse) {
   EngineOptions options = Mini();
   options.device = "gpu";

@@ -16,7 +16,7 @@ namespace {
 class CudaOpsTest : public testing::Test {
  protected:
   void SetUp() override {
-    if (cuda::CountDevices() == 0) GTEST_SKIP() << "there is no GPU";
+    if (!cuda::HasDriver()) GTEST_SKIP() << "there is no GPU";
     ops_.emplace(cuda::Device::Open(0), cuda::Priority::kUrgent);
   }
 

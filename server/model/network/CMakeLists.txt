@@ -14,7 +14,7 @@ if(SOPE_CUDA OR SOPE_TESTS)
   target_include_directories(sope_aten_ops SYSTEM PUBLIC "${TORCH_INCLUDE_DIR}")
 endif()
 
-sope_library(sope_network SOURCES cpu_network.cc network.cc PUBLIC sope_layers)
+sope_library(sope_network SOURCES cpu_network.cc network.cc PUBLIC sope_layers PRIVATE absl::log)
 if(SOPE_CUDA)
   sope_library(sope_cuda_ops SOURCES cuda_ops.cc PUBLIC sope_layers sope_cuda_kernels)
   target_sources(sope_network PRIVATE gpu_network.cc)

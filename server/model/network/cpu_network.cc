@@ -11,10 +11,8 @@ std::unique_ptr<Network> LoadOnCpu(const Checkpoint& checkpoint, const NetworkOp
       .precision = "float32",
       .lanes = 1,  // One cloud's blocks already fill every core.
       .pages = CountPages(checkpoint.config().decoder, options.kv_cache_bytes, sizeof(float)),
-      .budget = {.shared_rows = getenv("KNOB_ROWS") ? atoi(getenv("KNOB_ROWS")) : cpu::kStripRows,
-                 .rows_each = 1,
-                 .prefill_rows = 384,
-                 .max_rows = 2048}};
+      .budget = {
+          .shared_rows = cpu::kStripRows, .rows_each = 1, .prefill_rows = 384, .max_rows = 2048}};
   std::vector<std::unique_ptr<CpuOps>> lanes;
   lanes.push_back(std::make_unique<CpuOps>());
   return std::make_unique<NetworkOn<CpuOps>>(checkpoint, options.token_table, std::move(traits),

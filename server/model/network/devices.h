@@ -11,8 +11,8 @@ namespace sope {
 
 std::unique_ptr<Network> LoadOnCpu(const Checkpoint& checkpoint, const NetworkOptions& options);
 
-// A build without CUDA has no GPUs.
-int CountGpus();
+// NOT_FOUND if there is no driver or this build has no CUDA, and otherwise why it cannot be used.
+absl::Status ProbeGpu(int index);
 absl::StatusOr<std::unique_ptr<Network>> LoadOnGpu(int index, const Checkpoint& checkpoint,
                                                    const NetworkOptions& options);
 

@@ -1,5 +1,8 @@
 #include "server/model/network/network.h"
 
+#include <algorithm>
+
+#include "absl/log/log.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/status_macros.h"
@@ -15,12 +18,20 @@ constexpr int kCpu = -1;
 
 absl::StatusOr<int> ChooseDevice(std::string_view name) {
   if (name == "cpu") return kCpu;
-  if (name == "auto") return CountGpus() > 0 ? 0 : kCpu;
+  if (name == "auto") {
+    const absl::Status gpu = ProbeGpu(0);
+    LOG_IF(WARNING, !gpu.ok() && !absl::IsNotFound(gpu)) << "not using the GPU: " << gpu.message();
+    return gpu.ok() ? 0 : kCpu;
+  }
   int index = 0;
   const bool numbered = name.starts_with("cuda:") && absl::SimpleAtoi(name.substr(5), &index);
   if (name != "cuda" && (!numbered || index < 0)) {
     return absl::InvalidArgumentError(
         absl::StrCat("the device \"", name, "\" is not auto, cpu, cuda or cuda:N"));
+  }
+  if (const absl::Status gpu = ProbeGpu(index); !gpu.ok()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "cannot use cuda:", index, ": ", gpu.message(), "; --device cpu needs no GPU"));
   }
   return index;
 }
@@ -52,8 +63,10 @@ absl::Status CheckShapes(const ModelConfig& config) {
 }  // namespace
 
 int CountPages(const DecoderConfig& config, int64_t bytes, int element_bytes) {
-  return static_cast<int>(bytes / AttentionShapeOf(config).PageElements() / config.layers /
-                          element_bytes);
+  constexpr int64_t kMaxPages = (1 << 30) / kPageSlots;  // Slots are counted in 32 bits.
+  const int64_t page_bytes =
+      AttentionShapeOf(config).PageElements() * config.layers * element_bytes;
+  return static_cast<int>(std::min(bytes / page_bytes, kMaxPages));
 }
 
 absl::StatusOr<std::unique_ptr<Network>> Network::Load(const Checkpoint& checkpoint,
@@ -65,6 +78,10 @@ absl::StatusOr<std::unique_ptr<Network>> Network::Load(const Checkpoint& checkpo
     return LoadOnGpu(device, checkpoint, options);
   });
   checkpoint.ReleasePages();
+  if (absl::IsResourceExhausted(network.status())) {
+    return absl::ResourceExhaustedError(
+        "the weights and the KV cache do not fit in memory; lower --kv-cache-mib");
+  }
   return network;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
 #include "core/script.h"
 #include "core/status_macros.h"
@@ -40,10 +41,11 @@ class NetworkOn final : public Network {
   absl::StatusOr<EncodedCloud> Encode(int lane, const PointView& points, const CloudBounds& bounds,
                                       int max_tokens,
                                       absl::FunctionRef<absl::Status()> check) override {
-    O& ops = *lanes_[lane];
-    auto encoded = Guarded([&] { return EncodeOn(ops, points, bounds, max_tokens, check); });
-    ops.machine().Trim(kIdleBytes);
-    return encoded;
+    return Guarded([&] {
+      O& ops = *lanes_[lane];
+      const absl::Cleanup trim = [&machine = ops.machine()] { machine.Trim(kIdleBytes); };
+      return EncodeOn(ops, points, bounds, max_tokens, check);
+    });
   }
 
   absl::StatusOr<std::span<const float>> Step(const Batch& batch) override {
@@ -59,7 +61,7 @@ class NetworkOn final : public Network {
 
  private:
   // A lane keeps what a room needs, and gives back what a whole floor took.
-  static constexpr size_t kIdleBytes = size_t{384} << 20;
+  static constexpr size_t kIdleBytes = size_t{256} << 20;
 
   absl::StatusOr<EncodedCloud> EncodeOn(O& ops, const PointView& points, const CloudBounds& bounds,
                                         int max_tokens, absl::FunctionRef<absl::Status()> check) {

@@ -4,12 +4,13 @@
 
 namespace sope {
 
-int CountGpus() { return 0; }
+absl::Status ProbeGpu(int /*index*/) {
+  return absl::NotFoundError("this server was built without CUDA (make build SOPE_CUDA=ON)");
+}
 
-absl::StatusOr<std::unique_ptr<Network>> LoadOnGpu(int /*index*/, const Checkpoint& /*checkpoint*/,
+absl::StatusOr<std::unique_ptr<Network>> LoadOnGpu(int index, const Checkpoint& /*checkpoint*/,
                                                    const NetworkOptions& /*options*/) {
-  return absl::FailedPreconditionError(
-      "this server was built without CUDA; run `make build SOPE_CUDA=ON`, or use --device cpu");
+  return ProbeGpu(index);
 }
 
 }  // namespace sope
