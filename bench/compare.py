@@ -29,8 +29,7 @@ def main() -> None:
         if options.device == "cuda":
             on_gpu.measure(published, scans["room"])
         else:
-            rooms = sorted(options.scans.glob("*.ply")) if options.scans else [scans["room"]]
-            on_cpu.measure(published, options.reference, rooms, out)
+            on_cpu.measure(published, scans["room"], options.reference, options.scans, out)
         interfaces.measure(options.device, scans, out)
 
 

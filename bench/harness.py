@@ -52,6 +52,11 @@ class Server:
         pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
+    def usage(self, scan: Path) -> dict[str, Any]:
+        """The tokens and steps that the bare model takes."""
+        flags = ["--server", self.address, "--quality=raw", "--format=json"]
+        return dict(json.loads(run("sope", "graph", scan, *flags))["report"]["usage"])
+
     def load(self, scan: Path, **flags: float) -> dict[str, Any]:
         """What `sope bench` reports with these flags. Every call must be answered."""
         words = [f"--{name}={value}" for name, value in flags.items()]

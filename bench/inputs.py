@@ -1,6 +1,5 @@
 """The clouds and the checkpoint that the benchmarks run on."""
 
-import json
 import math
 import shutil
 from dataclasses import dataclass
@@ -10,8 +9,6 @@ import numpy as np
 import numpy.typing as npt
 from harness import BENCH, REPLAY_SCAN, ROOT, run
 from tokenizers import Tokenizer
-
-PUBLISHED_CONFIG = json.loads((BENCH / "published/config.json").read_text())
 
 
 @dataclass
@@ -31,14 +28,6 @@ def make_published(folder: Path, qwen_tokenizer: Path) -> Published:
     run("random-weights", folder)
     script = tokenizer.encode(REPLAY_SCAN.with_suffix(".txt").read_text())
     return Published(folder, len(script.ids) + 1)
-
-
-def layer_parameters() -> int:
-    """In the decoder's matrices, which every step must read once."""
-    c = PUBLISHED_CONFIG
-    kv_width = c["hidden_size"] * c["num_key_value_heads"] // c["num_attention_heads"]
-    each = c["hidden_size"] * (2 * c["hidden_size"] + 2 * kv_width + 3 * c["intermediate_size"])
-    return int(c["num_hidden_layers"] * each)
 
 
 def read_points(ply: Path) -> npt.NDArray[np.float32]:

@@ -25,12 +25,17 @@ def measure_scan(server: Server, name: str, scan: Path, repeats: int) -> None:
     example = importlib.import_module("detect")
     points = read_points(scan)
     report = server.load(scan, count=repeats, warmup=1)
+    raw = importlib.import_module("sope.v1.perception_pb2").Options(quality="QUALITY_RAW")
     with grpc.insecure_channel(server.address) as channel:
-        detect = example.PerceptionStub(channel).DetectObjects
-        python = median_ms(
-            lambda: detect(example.DetectObjectsRequest(cloud=example.make_cloud(points))), repeats
+        detect, request = (
+            example.PerceptionStub(channel).DetectObjects,
+            example.DetectObjectsRequest,
         )
-    command = median_ms(lambda: run("sope", "graph", scan, "--server", server.address), repeats)
+        python = median_ms(
+            lambda: detect(request(cloud=example.make_cloud(points), options=raw)), repeats
+        )
+    flags = ["--server", server.address, "--quality=raw"]
+    command = median_ms(lambda: run("sope", "graph", scan, *flags), repeats)
     library = f"{report['latency_ms']['p50']:.1f}"
     row(f"{name}, {len(points):,} points", library, python, command, stages(report))
 
@@ -45,4 +50,4 @@ def measure(device: str, scans: dict[str, Path], out: Path) -> None:
     table(f"Median ms on {device}", "C++ client", "Python client", "Command", "Stages")
     with serve(MINI, device) as server:
         for name, scan in scans.items():
-            measure_scan(server, name, scan, 3 if name == "floor" else 9)
+            measure_scan(server, name, scan, 3 if name == "floor" else 7)

@@ -4,8 +4,9 @@ import statistics
 import sys
 from pathlib import Path
 
+from floors import decoder_flop, encoder_flop, layer_parameters
 from harness import MINI, REPLAY_SCAN, microbenchmarks, peer, row, seconds, serve, stages, table
-from inputs import Published
+from inputs import Published, read_points
 
 
 def start_up() -> None:
@@ -17,15 +18,25 @@ def start_up() -> None:
     row("Start to ready, sope-mini", f"{ready:.2f} s, {resident:.0f} MB", "", "")
 
 
-def clean_up() -> None:
+def clean_up(bytes_per_s: float) -> None:
     results = microbenchmarks("clean-up-bench", "--benchmark_min_time=3s")
     ours, theirs = results["sope"], results["open3d"]
     row(
         "Clean-up and voxels, 1 M points",
         f"{ours['real_time']:.0f} ms",
         f"{theirs['real_time']:.0f} ms ({theirs['real_time'] / ours['real_time']:.1f}x)",
-        f"{ours['kept']:.0f} and {theirs['kept']:.0f} points kept",
+        f"{24e9 / bytes_per_s:.1f} ms to read the points",
     )
+    row("Points kept", f"{ours['kept']:.0f}", f"{theirs['kept']:.0f}", "")
+
+
+def one_room(scan: Path, flop_per_s: float) -> None:
+    with serve(MINI, "cpu") as server:
+        usage, report = server.usage(scan), server.load(scan, count=5, warmup=0)
+    tokens = usage["promptTokens"] + usage["scriptTokens"]
+    flop = encoder_flop(MINI, read_points(scan)) + decoder_flop(MINI, tokens)
+    floor = f"{1000 * flop / flop_per_s:.0f} ms for {flop / 1e9:.0f} GFLOP"
+    row("sope-mini, the 150,000-point room", f"{report['latency_ms']['p50']:.0f} ms", "", floor)
 
 
 def reference(folder: Path, scans: list[Path], out: Path) -> None:
@@ -44,20 +55,32 @@ def reference(folder: Path, scans: list[Path], out: Path) -> None:
     row("The same, one call at a time", f"{each:.0f} ms a scan", against, "")
 
 
-def script(published: Published) -> None:
+def script(published: Published, bytes_per_s: float) -> None:
     with serve(published.folder, "cpu") as server:
-        report = server.load(REPLAY_SCAN, count=2, warmup=0)
+        steps = server.usage(REPLAY_SCAN)["steps"]
+        report = server.load(REPLAY_SCAN, count=1, warmup=0)
     ours = report["stages_ms"]["decode"]["p50"] / 1000
     speeds = peer("llama_cpp.py", published.folder, published.script_tokens)
     kind = min(speeds, key=speeds.__getitem__)
     against = f"{speeds[kind]:.1f} s in {kind} ({speeds[kind] / ours:.1f}x)"
-    row("Published size, writing one script", f"{ours:.1f} s", against, stages(report))
+    reading = steps * 2 * layer_parameters(published.folder) / bytes_per_s
+    floor = f"{reading:.1f} s to read the weights in each of {steps} steps"
+    row("Published size, writing one script", f"{ours:.1f} s", against, floor)
+    row("Published size, the whole room in ms", stages(report), "", "")
 
 
-def measure(published: Published, pytorch: Path | None, scans: list[Path], out: Path) -> None:
-    table("Work", "sope", "Peer", "")
+def measure(
+    published: Published, room: Path, pytorch: Path | None, scans: Path | None, out: Path
+) -> None:
+    ceilings = microbenchmarks("ceilings-bench")
+    bytes_per_s, flop_per_s = ceilings["read"]["bytes"], ceilings["multiply"]["flop"]
+    print(
+        f"\nThe CPU reads {bytes_per_s / 1e9:.0f} GB/s and multiplies {flop_per_s / 1e9:.0f} GFLOP/s"
+    )
+    table("Work", "sope", "Peer", "Floor")
     start_up()
-    clean_up()
+    clean_up(bytes_per_s)
+    one_room(room, flop_per_s)
     if pytorch:
-        reference(pytorch, scans, out)
-    script(published)
+        reference(pytorch, sorted(scans.glob("*.ply")) if scans else [room], out)
+    script(published, bytes_per_s)

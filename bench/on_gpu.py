@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from floors import layer_parameters
 from harness import MINI, REPLAY_SCAN, microbenchmarks, peer, row, run, serve, stages, table
-from inputs import Published, layer_parameters
+from inputs import Published
 
 HEADINGS = ("Work", "sope", "Peer", "Floor, or where the time goes")
 
@@ -45,13 +46,14 @@ def rooms(published: Published, room: Path, theirs: dict[str, float]) -> None:
 
 def steps(published: Published, theirs: dict[str, float]) -> None:
     ours = microbenchmarks("model-bench", published.folder, "cuda", REPLAY_SCAN)
-    reading = 2 * layer_parameters() / theirs["bytes_per_ms"]
+    parameters = layer_parameters(published.folder)
+    reading = 2 * parameters / theirs["bytes_per_ms"]
     peers = {"step/1/1/1600": "graphed_step_ms", "prefill/1/1200/0": "prefill_ms"}
     for name, result in ours.items():
         if name == "encode":
             continue
         sequences, rows, _ = map(int, name.split("/")[1:])
-        floor = max(reading, 2 * layer_parameters() * sequences * rows / theirs["flop_per_ms"])
+        floor = max(reading, 2 * parameters * sequences * rows / theirs["flop_per_ms"])
         against = f"{theirs[peers[name]]:.2f} ms" if name in peers else ""
         row(name, f"{result['real_time']:.3f} ms", against, f"{floor:.3f} ms")
 
