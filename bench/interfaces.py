@@ -27,10 +27,8 @@ def measure_scan(server: Server, name: str, scan: Path, repeats: int) -> None:
     report = server.load(scan, count=repeats, warmup=1)
     raw = importlib.import_module("sope.v1.perception_pb2").Options(quality="QUALITY_RAW")
     with grpc.insecure_channel(server.address) as channel:
-        detect, request = (
-            example.PerceptionStub(channel).DetectObjects,
-            example.DetectObjectsRequest,
-        )
+        detect = example.PerceptionStub(channel).DetectObjects
+        request = example.DetectObjectsRequest
         python = median_ms(
             lambda: detect(request(cloud=example.make_cloud(points), options=raw)), repeats
         )

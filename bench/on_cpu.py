@@ -74,9 +74,7 @@ def measure(
 ) -> None:
     ceilings = microbenchmarks("ceilings-bench")
     bytes_per_s, flop_per_s = ceilings["read"]["bytes"], ceilings["multiply"]["flop"]
-    print(
-        f"\nThe CPU reads {bytes_per_s / 1e9:.0f} GB/s and multiplies {flop_per_s / 1e9:.0f} GFLOP/s"
-    )
+    print(f"\nCPU: reads {bytes_per_s / 1e9:.0f} GB/s, multiplies {flop_per_s / 1e9:.0f} GFLOP/s")
     table("Work", "sope", "Peer", "Floor")
     start_up()
     clean_up(bytes_per_s)
