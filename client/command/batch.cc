@@ -5,11 +5,15 @@
 #include <format>
 #include <map>
 #include <set>
+#include <span>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
+#include "core/invalid.h"
+#include "core/status_macros.h"
 
 namespace sope {
 namespace {
@@ -39,6 +43,24 @@ std::vector<fs::path> NameFiles(const CommandOptions& options, Console& console)
   return files;
 }
 
+// A slip such as `-o *.ply` must not cost a scan, nor `-o plan.png` give a table.
+absl::Status CheckFiles(std::span<const fs::path> files, std::span<const fs::path> scans) {
+  std::error_code missing;
+  std::set<fs::path> inputs;
+  for (const fs::path& scan : scans) inputs.insert(fs::canonical(scan, missing));
+  inputs.erase("");
+  for (const fs::path& file : files) {
+    if (inputs.contains(fs::canonical(file, missing))) {
+      return Invalid("%s is one of the scans; give -o another place", file.string());
+    }
+    const fs::path extension = file.extension();
+    if (!extension.empty() && extension != ".txt" && extension != ".json" && extension != ".svg") {
+      return Invalid("cannot write %s; give -o a .txt, .json or .svg file", file.string());
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Batch> Batch::Plan(const CommandOptions& options, Console& console) {
@@ -52,11 +74,14 @@ absl::StatusOr<Batch> Batch::Plan(const CommandOptions& options, Console& consol
     return absl::InvalidArgumentError("several scans make several files, so give -o a folder");
   }
   if (output.empty() || !(several || is_folder || !output.has_filename())) {
+    SOPE_RETURN_IF_ERROR(CheckFiles({&output, 1}, options.scans));
     return Batch(options, console, std::vector(options.scans.size(), output));
   }
   fs::create_directories(output, error);
   if (error) return absl::ErrnoToStatus(error.value(), output.string());
-  return Batch(options, console, NameFiles(options, console));
+  std::vector<fs::path> files = NameFiles(options, console);
+  SOPE_RETURN_IF_ERROR(CheckFiles(files, options.scans));
+  return Batch(options, console, std::move(files));
 }
 
 absl::Status Batch::Run(Work work) const {

@@ -90,6 +90,18 @@ TEST_F(CommandTest, ABadScanOrASharedStemLosesNoResult) {
               AllOf(HasSubstr("bad.ply: the file is cut off"), HasSubstr("1 of 4 scans failed")));
 }
 
+TEST_F(CommandTest, NeverWritesOverAScan) {
+  const std::string other = folder.Write("other.pcd", kScan);
+  EXPECT_EQ(Sope({"graph", "-o", other, scan}), 1);
+  EXPECT_THAT(err, HasSubstr("give -o a .txt, .json or .svg file"));
+  EXPECT_EQ(ReadText(other), kScan);
+
+  const std::string text = folder.Write("points.txt", "1 2 3\n");
+  EXPECT_EQ(Sope({"graph", text, "--format", "script", "-o", folder / ""}), 1);
+  EXPECT_THAT(err, HasSubstr("points.txt is one of the scans"));
+  EXPECT_EQ(ReadText(text), "1 2 3\n");
+}
+
 TEST_F(CommandTest, ScansOverlapUpToTheLimitAndArePrintedInOrder) {
   const std::string last = folder.Write("last.pcd", kScan);
   absl::Notification last_arrived;
