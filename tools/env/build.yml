@@ -20,6 +20,10 @@ dependencies:
   - pcre2
   - libutf8proc
   - liblzf
+  - laz-perf=3.4
+  - libpdal-e57=2.10 # For the libE57Format that it holds; PDAL itself is never loaded.
+  - assimp=6
+  - libtinyobjloader
   - cpr
   - gtest=1.17
   - gmock=1.17
