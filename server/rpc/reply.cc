@@ -77,6 +77,16 @@ v1::Warning::Kind ToProto(Warning::Kind kind) {
       return v1::Warning::KIND_LOOP_BROKEN;
     case Warning::Kind::kTruncated:
       return v1::Warning::KIND_TRUNCATED;
+    case Warning::Kind::kUpUncertain:
+      return v1::Warning::KIND_UP_UNCERTAIN;
+    case Warning::Kind::kScaleEstimated:
+      return v1::Warning::KIND_SCALE_ESTIMATED;
+    case Warning::Kind::kScaleUncertain:
+      return v1::Warning::KIND_SCALE_UNCERTAIN;
+    case Warning::Kind::kStraysDropped:
+      return v1::Warning::KIND_STRAYS_DROPPED;
+    case Warning::Kind::kNotARoom:
+      return v1::Warning::KIND_NOT_A_ROOM;
   }
   return v1::Warning::KIND_UNSPECIFIED;
 }

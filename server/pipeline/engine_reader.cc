@@ -1,0 +1,115 @@
+#include "server/pipeline/engine_reader.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <utility>
+
+#include "absl/synchronization/blocking_counter.h"
+#include "absl/time/clock.h"
+#include "core/status_macros.h"
+
+namespace sope {
+namespace {
+
+constexpr std::chrono::milliseconds kCancellationPoll(10);
+
+constexpr std::array kWorkStages = {&StageTimes::prepare, &StageTimes::encode, &StageTimes::prefill,
+                                    &StageTimes::decode, &StageTimes::finish};
+
+void Add(const Usage& part, Usage& sum) {
+  sum.points += part.points;
+  sum.non_finite_points += part.non_finite_points;
+  sum.outliers += part.outliers;
+  sum.voxels += part.voxels;
+  sum.prompt_tokens += part.prompt_tokens;
+  sum.script_tokens += part.script_tokens;
+  sum.steps += part.steps;
+}
+
+// A batch's clouds overlap in time. It waited as long as its luckiest cloud did, and the rest of
+// `elapsed` is shared among the stages as the clouds' own time was.
+void Book(std::span<const StageTimes> clouds, absl::Duration elapsed, StageTimes& times) {
+  absl::Duration waited = elapsed;
+  absl::Duration worked;
+  for (const StageTimes& cloud : clouds) {
+    waited = std::min(waited, cloud.queue);
+    for (const auto stage : kWorkStages) worked += cloud.*stage;
+  }
+  if (worked <= absl::ZeroDuration()) waited = elapsed;
+  times.queue += waited;
+  if (waited == elapsed) return;
+  const double share = absl::FDivDuration(elapsed - waited, worked);
+  for (const StageTimes& cloud : clouds) {
+    for (const auto stage : kWorkStages) times.*stage += cloud.*stage * share;
+  }
+}
+
+}  // namespace
+
+Scene TakeScene(Reading& reading) {
+  Scene scene = std::move(reading.script.scene);
+  for (Wall& wall : scene.walls) {
+    wall.start += reading.corner;
+    wall.end += reading.corner;
+  }
+  for (Opening& door : scene.doors) door.center += reading.corner;
+  for (Opening& window : scene.windows) window.center += reading.corner;
+  for (Box& box : scene.boxes) {
+    box.support = reading.occupancy.CountInside(box);
+    box.center += reading.corner;
+  }
+  return scene;
+}
+
+EngineReader::EngineReader(std::function<void(Job)> submit, std::counting_semaphore<>& places,
+                           const Sampling& sampling, std::shared_ptr<const Call> call)
+    : submit_(std::move(submit)), places_(places), sampling_(sampling), call_(std::move(call)) {}
+
+absl::StatusOr<std::vector<Sighting>> EngineReader::Read(std::span<const PointView> clouds) {
+  const absl::Time began = absl::Now();
+  std::vector<Sighting> sightings;
+  std::vector<StageTimes> times;
+  for (absl::StatusOr<Reading>& reading : Run(clouds)) {
+    if (absl::IsInvalidArgument(reading.status())) {
+      sightings.push_back({.refusal = reading.status()});
+      continue;
+    }
+    SOPE_RETURN_IF_ERROR(reading.status());
+    Add(reading->usage, usage_);
+    looping_lines_ += reading->script.looping_lines;
+    times.push_back(reading->times);
+    sightings.push_back({.scene = TakeScene(*reading), .truncated = reading->script.truncated});
+  }
+  Book(times, absl::Now() - began, times_);
+  return sightings;
+}
+
+absl::Status EngineReader::TakePlace() {
+  while (true) {
+    SOPE_RETURN_IF_ERROR(call_->Check(absl::Now()));
+    if (places_.try_acquire_for(kCancellationPoll)) return absl::OkStatus();
+  }
+}
+
+// Waits for every job even after one has failed, because the engine reads the caller's points.
+std::vector<absl::StatusOr<Reading>> EngineReader::Run(std::span<const PointView> clouds) {
+  std::vector<absl::StatusOr<Reading>> readings(clouds.size());
+  absl::BlockingCounter pending(static_cast<int>(clouds.size()));
+  for (size_t i = 0; i < clouds.size(); ++i) {
+    if (absl::Status unwanted = TakePlace(); !unwanted.ok()) {
+      readings[i] = std::move(unwanted);
+      pending.DecrementCount();
+      continue;
+    }
+    submit_({clouds[i], sampling_, call_, [&, i](absl::StatusOr<Reading> reading) {
+               readings[i] = std::move(reading);
+               places_.release();
+               pending.DecrementCount();
+             }});
+  }
+  pending.Wait();
+  return readings;
+}
+
+}  // namespace sope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/point_view.h"
+#include "core/scene.h"
+
+namespace sope {
+
+// What the bare model saw in one cloud, in that cloud's frame.
+struct Sighting {
+  Scene scene;
+  bool truncated = false;  // The script reached a limit, so entities may be missing.
+  // INVALID_ARGUMENT, beside an empty scene, if the cloud was too sparse or too large to read.
+  absl::Status refusal;
+};
+
+// The model, for straight-line code that serves one call.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Runs the model on `clouds`, in metres with z up, as one batch. Blocks, and gives a sighting for
+  // each in order. An error ends the call: it was cancelled, or the server is full or stopping.
+  virtual absl::StatusOr<std::vector<Sighting>> Read(std::span<const PointView> clouds) = 0;
+};
+
+}  // namespace sope
