@@ -1,3 +1,3 @@
 sope_library(sope_cloud
-  SOURCES occupancy.cc
+  SOURCES cloud.cc occupancy.cc
   PUBLIC sope_core)
