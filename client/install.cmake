@@ -17,4 +17,5 @@ install(EXPORT sope-targets NAMESPACE sope:: DESTINATION "${package_dir}" COMPON
 install(FILES sope-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/sope-config-version.cmake"
   DESTINATION "${package_dir}" COMPONENT client)
 
+add_dependencies(sope_command sope_converters)  # They are part of its component.
 install(TARGETS sope_command COMPONENT command)

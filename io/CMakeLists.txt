@@ -1,6 +1,13 @@
 find_package(liblzf CONFIG REQUIRED)
 
+set(SOPE_CONVERTER_HOME libexec/sope)  # Beside bin/, both here and once installed.
+
 sope_library(sope_io
-  SOURCES file.cc pack.cc pcd.cc ply.cc scan.cc table.cc
+  SOURCES cells.cc converted.cc file.cc lines.cc npy.cc pack.cc pcd.cc ply.cc scan.cc surface.cc
+          table.cc text.cc text_head.cc unnamed_columns.cc
   PUBLIC sope_core
-  PRIVATE liblzf::liblzf)
+  PRIVATE absl::cleanup liblzf::liblzf nlohmann_json::nlohmann_json)
+set_source_files_properties(converted.cc
+  PROPERTIES COMPILE_DEFINITIONS SOPE_CONVERTER_HOME="${SOPE_CONVERTER_HOME}")
+
+add_subdirectory(convert)

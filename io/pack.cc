@@ -7,14 +7,13 @@
 
 #include "absl/strings/match.h"
 #include "core/status_macros.h"
+#include "io/row.h"
 
 namespace sope {
 namespace {
 
 using Names = std::array<std::string_view, 3>;
 
-constexpr Names kAxes = {"x", "y", "z"};
-constexpr Names kChannels = {"red", "green", "blue"};
 constexpr Names kSplatChannels = {"f_dc_0", "f_dc_1", "f_dc_2"};
 constexpr auto kChannelSpellings = std::to_array<Names>(
     {kChannels, {"r", "g", "b"}, {"diffuse_red", "diffuse_green", "diffuse_blue"}, kSplatChannels});
@@ -28,13 +27,6 @@ struct Color {
   double gain = 1;
   double bias = 0;
 };
-
-bool IsChannel(const PointField& field) {
-  return std::ranges::any_of(kChannelSpellings, [&](const Names& names) {
-    return std::ranges::any_of(names,
-                               [&](auto n) { return absl::EqualsIgnoreCase(n, field.name); });
-  });
-}
 
 bool AllAre(Scalar type, const PointView& view) {
   return std::ranges::all_of(view.xyz, [&](auto column) { return column.type == type; });
@@ -79,12 +71,8 @@ void AddFields(const Names& names, const PointView& view, CloudLayout& layout) {
 
 CloudLayout TightLayout(const PointView& points, bool with_color) {
   CloudLayout layout;
-  const auto append = [&](std::string_view name, Scalar type) {
-    layout.fields.push_back({std::string(name), layout.point_step, type});
-    layout.point_step += SizeOf(type);
-  };
-  for (int i = 0; i < 3; ++i) append(kAxes[i], points.xyz[i].type);
-  for (int i = 0; i < 3 && with_color; ++i) append(kChannels[i], Scalar::kUint8);
+  for (int i = 0; i < 3; ++i) AppendField(kAxes[i], points.xyz[i].type, layout);
+  for (int i = 0; i < 3 && with_color; ++i) AppendField(kChannels[i], Scalar::kUint8, layout);
   return layout;
 }
 
@@ -109,10 +97,17 @@ std::string Repack(const PointView& points, const std::optional<Color>& color, s
 
 }  // namespace
 
+bool IsColorChannel(std::string_view name) {
+  return std::ranges::any_of(kChannelSpellings, [&](const Names& names) {
+    return std::ranges::any_of(names, [&](auto n) { return absl::EqualsIgnoreCase(n, name); });
+  });
+}
+
 absl::StatusOr<Scan> PackScan(const CloudLayout& layout, std::string_view rows) {
   // The API takes separate channels in fewer forms than files hold, so they are found here.
   CloudLayout without_channels = layout;
-  std::erase_if(without_channels.fields, IsChannel);
+  std::erase_if(without_channels.fields,
+                [](const PointField& f) { return IsColorChannel(f.name); });
   SOPE_ASSIGN_OR_RETURN(const PointView points, ViewPoints(without_channels, rows));
   const std::optional<Color> color = FindColor(layout, points);
 

@@ -11,8 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
+#include "io/formats.h"
 #include "io/pack.h"
-#include "io/scan.h"
 #include "io/table.h"
 
 namespace sope {

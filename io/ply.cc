@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/status_macros.h"
+#include "io/formats.h"
 #include "io/pack.h"
-#include "io/scan.h"
 #include "io/table.h"
 
 namespace sope {
@@ -59,6 +59,8 @@ absl::Status AddProperty(Words words, Table& element) {
   SOPE_ASSIGN_OR_RETURN(column.type, ParseType(words[name_at - 1]));
   if (is_list) {
     SOPE_ASSIGN_OR_RETURN(column.list_length, ParseType(words[2]));
+    column.is_polygon = element.name == "face" && column.type < Scalar::kFloat32 &&
+                        (column.name == "vertex_indices" || column.name == "vertex_index");
   }
   element.columns.push_back(std::move(column));
   return absl::OkStatus();
@@ -115,7 +117,6 @@ absl::StatusOr<Scan> ParsePly(std::string_view file) {
   if (vertices == header.elements.end()) {
     return absl::InvalidArgumentError("the header has no 'element vertex'");
   }
-  // Faces are of no use, but only reading them shows that the file is whole.
   Scan scan;
   for (const Table& element : header.elements) {
     SOPE_ASSIGN_OR_RETURN(const std::string_view rows,
@@ -125,6 +126,7 @@ absl::StatusOr<Scan> ParsePly(std::string_view file) {
     SOPE_ASSIGN_OR_RETURN(scan, PackScan(element.Layout(), rows));
   }
   SOPE_RETURN_IF_ERROR(reader.ExpectEnd());
+  scan.triangles = reader.TakeTriangles();
   return scan;
 }
 

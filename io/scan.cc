@@ -1,42 +1,82 @@
 #include "io/scan.h"
 
 #include <algorithm>
-#include <array>
+#include <variant>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/invalid.h"
 #include "core/mapped_file.h"
 #include "core/status_macros.h"
 #include "io/file.h"
+#include "io/formats.h"
+#include "io/surface.h"
 
 namespace sope {
 namespace {
 
-struct Reader {
+using Parser = absl::StatusOr<Scan> (*)(std::string_view file);
+
+struct Format {
   std::string_view extension;
-  absl::StatusOr<Scan> (*parse)(std::string_view file);
+  std::variant<Parser, Converter> reader;
 };
 
-constexpr auto kReaders = std::to_array<Reader>({{".ply", ParsePly}, {".pcd", ParsePcd}});
+constexpr Converter kLas = {"las-to-ply", "laz-perf"};
+constexpr auto kFormats = std::to_array<Format>({
+    {".ply", ParsePly},
+    {".pcd", ParsePcd},
+    {".las", kLas},
+    {".laz", kLas},
+    {".e57", Converter{"e57-to-ply", "libE57Format"}},
+    {".xyz", ParseText},
+    {".pts", ParseText},
+    {".csv", ParseText},
+    {".tsv", ParseText},
+    {".txt", ParseText},
+    {".asc", ParseText},
+    {".obj", Converter{"obj-to-ply", "tinyobjloader"}},
+    {".glb", Converter{"glb-to-ply", "assimp"}},
+    {".npy", ParseNpy},
+});
 
-absl::StatusOr<Scan> Parse(std::string_view extension, std::string_view file) {
-  const auto* reader = std::ranges::find(kReaders, extension, &Reader::extension);
-  if (reader == kReaders.end()) {
+absl::StatusOr<Scan> Parse(const std::filesystem::path& path, std::string_view file) {
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  const auto* format = std::ranges::find(kFormats, extension, &Format::extension);
+  if (format == kFormats.end()) {
     std::string message = "not a kind of scan that sope reads; the name must end in one of";
-    for (const Reader& known : kReaders) absl::StrAppend(&message, " ", known.extension);
+    for (const Format& known : kFormats) absl::StrAppend(&message, " ", known.extension);
     return absl::InvalidArgumentError(message);
   }
-  if (file.empty()) return absl::InvalidArgumentError("the file is empty");
-  return reader->parse(file);
+  if (file.empty()) return Invalid("the file is empty");
+  if (const Parser* parse = std::get_if<Parser>(&format->reader)) return (*parse)(file);
+  return ReadConverted(std::get<Converter>(format->reader), path);
+}
+
+absl::Status CheckCorners(const Scan& scan) {
+  const size_t vertices = scan.data.size() / scan.layout.point_step;
+  for (const Triangle& triangle : scan.triangles) {
+    if (const uint32_t last = std::ranges::max(triangle); last >= vertices) {
+      return Invalid("a face uses vertex %d, counting from 0, but there are only %d", last,
+                     vertices);
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<Scan> ReadScan(const std::filesystem::path& path) {
+absl::StatusOr<Scan> ReadStoredScan(const std::filesystem::path& path) {
   SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
-  absl::StatusOr<Scan> scan = Parse(absl::AsciiStrToLower(path.extension().string()), file.text());
-  if (!scan.ok()) return InFile(path, scan.status());
+  absl::StatusOr<Scan> scan = Parse(path, file.text());
+  SOPE_RETURN_IF_ERROR(InFile(path, scan.ok() ? CheckCorners(*scan) : scan.status()));
   return scan;
+}
+
+absl::StatusOr<Scan> ReadScan(const std::filesystem::path& path) {
+  SOPE_ASSIGN_OR_RETURN(Scan scan, ReadStoredScan(path));
+  if (scan.triangles.empty()) return scan;
+  return SampleSurface(scan, kSurfaceSamples);
 }
 
 }  // namespace sope

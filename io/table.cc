@@ -1,25 +1,20 @@
 #include "io/table.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <limits>
 #include <type_traits>
 
-#include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "core/invalid.h"
+#include "io/row.h"
 
 namespace sope {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-bool IsBlank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
 template <typename T>
 bool AppendAs(double value, std::string& out) {
@@ -27,17 +22,14 @@ bool AppendAs(double value, std::string& out) {
     using Limits = std::numeric_limits<T>;
     if (value != std::trunc(value) || value < Limits::min() || value > Limits::max()) return false;
   }
-  const auto stored = static_cast<T>(value);
-  out.append(reinterpret_cast<const char*>(&stored), sizeof(T));
+  AppendAll<T>(out, value);
   return true;
 }
 
 // False if `word` is not a number that `type` can hold.
 bool AppendTextNumber(std::string_view word, Scalar type, std::string& out) {
-  absl::ConsumePrefix(&word, "+");
   double value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc() || end != word.end()) return false;
+  if (!ParseNumber(word, value)) return false;
   switch (type) {
     case Scalar::kInt8:
       return AppendAs<int8_t>(value, out);
@@ -76,26 +68,8 @@ CloudLayout Table::Layout() const {
   return layout;
 }
 
-TableReader::TableReader(std::string_view file) : rest_(absl::StripPrefix(file, "\xEF\xBB\xBF")) {
-  const size_t end = rest_.find_first_of("\r\n");
-  const std::string_view ending =
-      end == std::string_view::npos ? ""
-                                    : rest_.substr(end, rest_.find_first_not_of("\r\n", end) - end);
-  if (!ending.empty() && !absl::StrContains(ending, '\n')) line_end_ = '\r';
-}
-
 const std::vector<std::string_view>& TableReader::NextLine() {
-  words_.clear();
-  while (words_.empty() && !rest_.empty()) {
-    const std::string_view line = rest_.substr(0, rest_.find(line_end_));
-    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
-    ++line_;
-    for (const char* at = line.begin(); at != line.end();) {
-      const char* start = std::find_if_not(at, line.end(), IsBlank);
-      at = std::find_if(start, line.end(), IsBlank);
-      if (at != start) words_.emplace_back(start, at);
-    }
-  }
+  SplitAtBlanks(NextText(), words_);
   return words_;
 }
 
@@ -106,7 +80,7 @@ absl::StatusOr<std::string_view> TableReader::ReadTextRows(const Table& table) {
     const absl::Status status = AppendTextRow(table);
     if (status.ok()) continue;
     return ErrorAtLine(
-        absl::StrCat(status.message(), rest_.empty() ? "; is the file cut off?" : ""));
+        absl::StrCat(status.message(), rest().empty() ? "; is the file cut off?" : ""));
   }
   return rows_;
 }
@@ -132,6 +106,13 @@ absl::Status TableReader::AppendTextRow(const Table& table) {
                                                        Quoted(column.name), " has in the header"));
       }
     }
+    for (uint32_t i = 0; i < count && column.is_polygon; ++i) {
+      uint32_t vertex = 0;
+      if (!absl::SimpleAtoi(words_[next + i], &vertex)) {
+        return Invalid("%s is not the index of a vertex", Quoted(words_[next + i]));
+      }
+      AddCorner(i, vertex);
+    }
     next += count;
   }
   return next == words_.size() ? absl::OkStatus() : miscounted("many");
@@ -144,9 +125,9 @@ absl::StatusOr<std::string_view> TableReader::ReadBinaryRows(const Table& table,
       std::ranges::any_of(table.columns, [](const Column& c) { return c.list_length.has_value(); });
   if (order == std::endian::native && !has_lists) {
     const uint64_t step = table.Layout().point_step;
-    if (rest_.size() / step < table.rows) return CutOff(table, rest_.size() / step);
-    const std::string_view rows = rest_.substr(0, table.rows * step);
-    rest_.remove_prefix(rows.size());
+    if (rest().size() / step < table.rows) return CutOff(table, rest().size() / step);
+    const std::string_view rows = rest().substr(0, table.rows * step);
+    Skip(rows.size());
     return rows;
   }
   rows_.clear();
@@ -159,12 +140,13 @@ absl::StatusOr<std::string_view> TableReader::ReadBinaryRows(const Table& table,
 bool TableReader::AppendBinaryRow(const Table& table, std::endian order) {
   for (const Column& column : table.columns) {
     if (column.list_length) {
-      std::string bytes;
-      if (!AppendBinaryNumber(*column.list_length, order, bytes)) return false;
-      uint64_t length = 0;
-      std::memcpy(&length, bytes.data(), bytes.size());
-      if (length > rest_.size() / SizeOf(column.type)) return false;
-      rest_.remove_prefix(length * SizeOf(column.type));
+      const std::optional<uint64_t> length = ReadBinaryIndex(*column.list_length, order);
+      if (!length || *length > rest().size() / SizeOf(column.type)) return false;
+      if (column.is_polygon) {
+        for (uint64_t i = 0; i < *length; ++i) AddCorner(i, *ReadBinaryIndex(column.type, order));
+      } else {
+        Skip(*length * SizeOf(column.type));
+      }
     } else {
       for (uint32_t i = 0; i < column.count; ++i) {
         if (!AppendBinaryNumber(column.type, order, rows_)) return false;
@@ -176,28 +158,34 @@ bool TableReader::AppendBinaryRow(const Table& table, std::endian order) {
 
 bool TableReader::AppendBinaryNumber(Scalar type, std::endian order, std::string& out) {
   const uint32_t size = SizeOf(type);
-  if (rest_.size() < size) return false;
-  out.append(rest_.substr(0, size));
+  if (rest().size() < size) return false;
+  out.append(rest().substr(0, size));
   if (order != std::endian::native) std::reverse(out.end() - size, out.end());
-  rest_.remove_prefix(size);
+  Skip(size);
   return true;
+}
+
+std::optional<uint64_t> TableReader::ReadBinaryIndex(Scalar type, std::endian order) {
+  std::string bytes;
+  if (!AppendBinaryNumber(type, order, bytes)) return std::nullopt;
+  uint64_t index = 0;
+  std::memcpy(&index, bytes.data(), bytes.size());
+  return index;
+}
+
+void TableReader::AddCorner(uint64_t place_in_polygon, uint32_t vertex) {
+  fan_ = {place_in_polygon == 0 ? vertex : fan_[0], fan_[2], vertex};
+  if (place_in_polygon >= 2) triangles_.push_back(fan_);
 }
 
 absl::Status TableReader::ExpectEnd() const {
   // PCL pads its binary files with zeros, and DOS ended text with control-Z.
   using std::string_view_literals::operator""sv;
-  if (rest_.find_first_not_of(" \t\r\n\0\x1A"sv) == std::string_view::npos) return absl::OkStatus();
+  if (rest().find_first_not_of(" \t\r\n\0\x1A"sv) == std::string_view::npos)
+    return absl::OkStatus();
   return Invalid(
       "%d bytes follow the last row that the header counts, so the header or the data is wrong",
-      rest_.size());
-}
-
-absl::Status TableReader::ErrorAtLine(std::string_view message) const {
-  return absl::InvalidArgumentError(absl::StrCat("line ", line_, ": ", message));
-}
-
-std::string Quoted(std::string_view word) {
-  return absl::StrCat("'", absl::CHexEscape(word.substr(0, 40)), "'");
+      rest().size());
 }
 
 }  // namespace sope

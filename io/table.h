@@ -11,6 +11,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "core/packed_cloud.h"
+#include "io/lines.h"
+#include "io/scan.h"
 
 namespace sope {
 
@@ -19,6 +21,7 @@ struct Column {
   Scalar type = Scalar::kFloat32;
   uint32_t count = 1;                 // Numbers in each row, unless the column is a list.
   std::optional<Scalar> list_length;  // For a list, the type of the length that precedes it.
+  bool is_polygon = false;            // For a list, whether it holds the corners of a face.
 };
 
 struct Table {
@@ -31,9 +34,9 @@ struct Table {
 };
 
 // Reads a file from front to back. Its errors are INVALID_ARGUMENT.
-class TableReader {
+class TableReader : public LineReader {
  public:
-  explicit TableReader(std::string_view file);
+  using LineReader::LineReader;
 
   // The words of the next line that has any, valid until the next call. None at the file's end.
   const std::vector<std::string_view>& NextLine();
@@ -45,24 +48,20 @@ class TableReader {
   // Fails if anything but padding is left.
   [[nodiscard]] absl::Status ExpectEnd() const;
 
-  // An error that names the line last read.
-  [[nodiscard]] absl::Status ErrorAtLine(std::string_view message) const;
-
-  [[nodiscard]] std::string_view rest() const { return rest_; }
+  // The polygons in the rows read so far, each cut into a fan.
+  std::vector<Triangle> TakeTriangles() { return std::move(triangles_); }
 
  private:
   absl::Status AppendTextRow(const Table& table);
   bool AppendBinaryRow(const Table& table, std::endian order);
   bool AppendBinaryNumber(Scalar type, std::endian order, std::string& out);
+  std::optional<uint64_t> ReadBinaryIndex(Scalar type, std::endian order);
+  void AddCorner(uint64_t place_in_polygon, uint32_t vertex);
 
-  std::string_view rest_;
-  char line_end_ = '\n';  // Or a bare carriage return, if the first line ends so.
-  int64_t line_ = 0;
   std::vector<std::string_view> words_;
   std::string rows_;
+  Triangle fan_ = {};
+  std::vector<Triangle> triangles_;
 };
-
-// A word from a file, made short and safe to print.
-std::string Quoted(std::string_view word);
 
 }  // namespace sope

@@ -51,7 +51,7 @@ absl::Status RunInfo(const CommandOptions& options, Console& console) {
   if (options.scans.empty()) return DescribeModel(options, console);
   SOPE_ASSIGN_OR_RETURN(const Batch batch, Batch::Plan(options, console));
   return batch.Run([&](const std::filesystem::path& path) -> absl::StatusOr<std::string> {
-    SOPE_ASSIGN_OR_RETURN(const Scan scan, ReadScan(path));
+    SOPE_ASSIGN_OR_RETURN(const Scan scan, ReadStoredScan(path));
     SOPE_ASSIGN_OR_RETURN(const PointView points, ViewPoints(scan.layout, scan.data));
     return Describe(points, options.format, batch.shares_output() ? Printable(path.string()) : "");
   });

@@ -1,0 +1,45 @@
+# One small program for each format that a library reads. Each is left out if its library is.
+
+sope_library(sope_convert SOURCES main.cc ply_writer.cc PUBLIC sope_io)
+add_custom_target(sope_converters)
+
+# sope_converter(format found deps...)
+function(sope_converter format found)
+  if(NOT found)
+    message(STATUS "No library for ${format} files was found, so sope will not read them")
+    return()
+  endif()
+  sope_program(${format}-to-ply SOURCES ${format}.cc DEPS sope_convert ${ARGN})
+  set_target_properties(${format}-to-ply
+    PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${SOPE_CONVERTER_HOME}")
+  add_dependencies(sope_converters ${format}-to-ply)
+  install(TARGETS ${format}-to-ply DESTINATION "${SOPE_CONVERTER_HOME}" COMPONENT command)
+endfunction()
+
+find_package(LAZPERF CONFIG QUIET GLOBAL)  # The tests link it too.
+sope_converter(las "${LAZPERF_FOUND}" LAZPERF::lazperf)
+
+find_package(assimp CONFIG QUIET)
+sope_converter(glb "${assimp_FOUND}" assimp::assimp)
+
+find_path(TINYOBJLOADER_INCLUDE_DIR tiny_obj_loader.h)
+sope_converter(obj "${TINYOBJLOADER_INCLUDE_DIR}")
+if(TARGET obj-to-ply)
+  target_include_directories(obj-to-ply SYSTEM PRIVATE "${TINYOBJLOADER_INCLUDE_DIR}")
+endif()
+
+find_package(XercesC QUIET)
+if(XercesC_FOUND)
+  find_package(E57Format CONFIG QUIET)
+endif()
+if(E57Format_FOUND)
+  # conda-forge's archive holds GCC's link-time bytecode, which another compiler cannot link.
+  include(CheckCXXSourceCompiles)
+  set(CMAKE_REQUIRED_LIBRARIES E57Format)
+  check_cxx_source_compiles([[
+    #include <cstdint>
+    #include <E57Version.h>
+    int main() { return e57::Version::library().empty(); }
+  ]] SOPE_E57_LINKS)
+endif()
+sope_converter(e57 "${SOPE_E57_LINKS}" E57Format XercesC::XercesC)

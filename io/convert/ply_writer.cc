@@ -1,0 +1,41 @@
+#include <cstdio>
+
+#include "absl/strings/str_cat.h"
+#include "io/convert/convert.h"
+#include "io/row.h"
+
+namespace sope {
+
+void PlyWriter::Begin(uint64_t vertices, bool has_color, uint64_t triangles) {
+  has_color_ = has_color;
+  pending_ = absl::StrCat(
+      "ply\nformat binary_little_endian 1.0\nelement vertex ", vertices,
+      "\nproperty double x\nproperty double y\nproperty double z\n",
+      has_color ? "property float red\nproperty float green\nproperty float blue\n" : "",
+      "element face ", triangles, "\nproperty list uchar uint vertex_indices\nend_header\n");
+}
+
+void PlyWriter::AddVertex(const std::array<double, 3>& position,
+                          const std::array<double, 3>& color) {
+  AppendAll<double>(pending_, position[0], position[1], position[2]);
+  if (has_color_) AppendAll<float>(pending_, color[0], color[1], color[2]);
+  FlushIfFull();
+}
+
+void PlyWriter::AddTriangle(const Triangle& triangle) {
+  AppendAll<uint8_t>(pending_, triangle.size());
+  AppendAll<uint32_t>(pending_, triangle[0], triangle[1], triangle[2]);
+  FlushIfFull();
+}
+
+bool PlyWriter::Flush() {
+  std::fwrite(pending_.data(), 1, pending_.size(), stdout);
+  pending_.clear();
+  return std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+}
+
+void PlyWriter::FlushIfFull() {
+  if (pending_.size() >= 1 << 18) Flush();
+}
+
+}  // namespace sope

@@ -1,0 +1,35 @@
+// The readers that ReadScan() picks from. Their errors do not name the file.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "io/scan.h"
+
+namespace sope {
+
+// ASCII or binary in either byte order. The corners of its faces are not checked.
+absl::StatusOr<Scan> ParsePly(std::string_view file);
+
+// ascii, binary or binary_compressed. VIEWPOINT is not applied, just as PCL does not apply it.
+absl::StatusOr<Scan> ParsePcd(std::string_view file);
+
+// XYZ, PTS and CSV: a point a line, with or without a header.
+absl::StatusOr<Scan> ParseText(std::string_view file);
+
+// A plain array whose last axis starts with x, y and z, or a structured one that names them.
+absl::StatusOr<Scan> ParseNpy(std::string_view file);
+
+// A program of io/convert/, which turns a format into PLY by way of a library. A process of its own
+// costs other formats no start-up time, and whatever a damaged file does to the library stays
+// there.
+struct Converter {
+  std::string_view program;
+  std::string_view library;
+};
+
+// UNIMPLEMENTED if the converter was not built or installed.
+absl::StatusOr<Scan> ReadConverted(const Converter& converter, const std::filesystem::path& path);
+
+}  // namespace sope

@@ -1,0 +1,121 @@
+#include "io/text_head.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "core/invalid.h"
+#include "io/cells.h"
+#include "io/row.h"
+#include "io/unnamed_columns.h"
+
+namespace sope {
+namespace {
+
+constexpr int kMaxHeadLines = 1000;
+
+std::optional<TextHead> AsHeader(std::string_view line) {
+  Cells cells;
+  for (const char delimiter : kDelimiters) {
+    SplitCells(line, delimiter, cells);
+    cells.resize(FilledWidth(cells));
+    TextHead head = {.delimiter = delimiter};
+    for (const std::string_view cell : cells) head.names.push_back(ColumnName(cell));
+    if (delimiter == ' ') std::erase(head.names, "");  // "#" and "(m)" are words, but no columns.
+    const auto has = [&](std::string_view axis) { return std::ranges::count(head.names, axis); };
+    if (std::ranges::all_of(kAxes, has)) return head;
+  }
+  return std::nullopt;
+}
+
+bool Fits(const TextHead& header, std::string_view row) {
+  Cells cells;
+  SplitCells(row, header.delimiter, cells);
+  return FilledWidth(cells) == header.names.size();
+}
+
+// The delimiter that finds the most numbers, if that makes the line a row rather than a title. Two
+// are enough, so that a faulty first row is reported and not skipped.
+std::optional<char> DelimiterOfRow(std::string_view line) {
+  std::optional<char> best;
+  size_t most = 1;
+  Cells cells;
+  for (const char delimiter : kDelimiters) {
+    SplitCells(line, delimiter, cells);
+    double value = 0;
+    const size_t numbers =
+        std::ranges::count_if(cells, [&](auto c) { return ParseCell(c, value); });
+    if (numbers <= most || 2 * numbers < FilledWidth(cells)) continue;
+    most = numbers;
+    best = delimiter;
+  }
+  return best;
+}
+
+// Whatever is wrong with these rows is reported when they are read in earnest.
+std::vector<std::vector<double>> FirstRows(LineReader lines, char delimiter, size_t width) {
+  std::vector<std::vector<double>> rows;
+  Cells cells;
+  while (rows.size() < kRowsToJudgeBy && !lines.rest().empty()) {
+    SplitCells(lines.NextText(), delimiter, cells);
+    if (FilledWidth(cells) != width) continue;
+    std::vector<double>& row = rows.emplace_back(width);
+    for (size_t i = 0; i < width; ++i) {
+      if (!ParseCell(cells[i], row[i])) row[i] = -1;  // Text is no colour.
+    }
+  }
+  return rows;
+}
+
+// For a file with no header that we know. `title` is the line above the rows, if there is one.
+absl::StatusOr<std::vector<std::string>> GuessNames(const LineReader& rows, char delimiter,
+                                                    std::string_view title) {
+  LineReader first = rows;
+  Cells cells;
+  SplitCells(first.NextText(), delimiter, cells);
+  const size_t width = FilledWidth(cells);
+  if (width < 3) return first.ErrorAtLine("a point needs three values, x, y and z");
+  SplitCells(title, delimiter, cells);
+  if (width > 3 && FilledWidth(cells) == width) {
+    return Invalid("the header, %s, does not say which columns are x, y and z: name them so",
+                   Quoted(title));
+  }
+  return NameColumns(width, FirstRows(rows, delimiter, width));
+}
+
+}  // namespace
+
+bool IsComment(std::string_view line) { return line.starts_with('#') || line.starts_with("//"); }
+
+absl::StatusOr<TextHead> ReadTextHead(LineReader& lines) {
+  std::optional<TextHead> header;
+  bool header_is_comment = false;  // And so may be prose that mentions x, y and z.
+  std::optional<uint64_t> count;
+  std::string_view title;
+  for (int i = 0; i < kMaxHeadLines && !lines.rest().empty(); ++i) {
+    const LineReader from_here = lines;
+    const std::string_view line = lines.NextText();
+    if (uint64_t number = 0; absl::SimpleAtoi(line, &number)) {
+      count = number;
+    } else if (std::optional<TextHead> names = AsHeader(line)) {
+      header = std::move(names);
+      header_is_comment = IsComment(line);
+    } else if (IsComment(line)) {
+      continue;
+    } else if (header && (!header_is_comment || Fits(*header, line))) {
+      lines = from_here;
+      return TextHead{header->delimiter, std::move(header->names), count};
+    } else if (const std::optional<char> delimiter = DelimiterOfRow(line)) {
+      lines = from_here;
+      absl::StatusOr<std::vector<std::string>> guess = GuessNames(lines, *delimiter, title);
+      if (!guess.ok()) return guess.status();
+      return TextHead{*delimiter, *std::move(guess), count};
+    } else {
+      title = line;
+    }
+  }
+  return Invalid(
+      "found no row of x, y and z; the file must be UTF-8 or ASCII text (not UTF-16), with commas, "
+      "semicolons, tabs or spaces between its numbers");
+}
+
+}  // namespace sope
