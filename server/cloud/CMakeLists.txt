@@ -1,3 +1,5 @@
 sope_library(sope_cloud
-  SOURCES cloud.cc occupancy.cc
-  PUBLIC sope_core)
+  SOURCES axes.cc cloud.cc facets.cc level.cc occupancy.cc premises.cc sample.cc scale.cc sketch.cc
+          stance.cc up.cc
+  PUBLIC sope_core
+  PRIVATE sope_kernels)

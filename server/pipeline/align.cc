@@ -1,26 +1,105 @@
 #include "server/pipeline/align.h"
 
+#include <cmath>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "core/status_macros.h"
+#include "server/cloud/level.h"
+#include "server/cloud/scale.h"
+#include "server/cloud/sketch.h"
+#include "server/cloud/up.h"
+#include "server/pipeline/align_scale.h"
+#include "server/pipeline/align_up.h"
+
 namespace sope {
+namespace {
+
+constexpr double kSure = 0.9;  // A lower confidence earns a warning.
+constexpr double kSmallestRoomM = 1;
+
+absl::Status Check(const FrameHints& hints) {
+  if (hints.up && (!hints.up->allFinite() || hints.up->isZero(0))) {
+    return absl::InvalidArgumentError("the hint for up must be a finite vector other than zero");
+  }
+  if (hints.metres_per_unit &&
+      !(std::isnormal(*hints.metres_per_unit) && *hints.metres_per_unit > 0)) {
+    return absl::InvalidArgumentError("the hint for the unit must be a positive number of metres");
+  }
+  return absl::OkStatus();
+}
+
+Aligned NoRoom(std::string_view why) {
+  return {.is_room = false,
+          .warnings = {{Warning::Kind::kNotARoom,
+                        absl::StrCat("the cloud shows no room, so the scene is empty: ", why)}}};
+}
+
+std::vector<Warning> WarningsOf(const Aligned& aligned, std::string_view unit, int64_t points) {
+  const Frame& frame = aligned.frame;
+  std::vector<Warning> warnings;
+  if (frame.up_confidence < kSure) {
+    const Eigen::Vector3d up = frame.levelled_from_scaled.linear().row(2);
+    warnings.push_back(
+        {Warning::Kind::kUpUncertain,
+         absl::StrFormat("the cloud does not show clearly which way is up, and (%.2f, "
+                         "%.2f, %.2f) was taken; give the up hint (--up)",
+                         up.x(), up.y(), up.z())});
+  }
+  if (frame.scale_source == ScaleSource::kEstimated) {
+    warnings.push_back({Warning::Kind::kScaleEstimated,
+                        absl::StrFormat("the cloud is in no known unit, and one unit was estimated "
+                                        "at %.3g m; give the unit hint (--unit) if you know it",
+                                        frame.scale)});
+  } else if (frame.scale_confidence < kSure) {
+    warnings.push_back({Warning::Kind::kScaleUncertain,
+                        absl::StrCat("the cloud does not show its scale clearly, and ", unit,
+                                     " were taken; give the unit hint (--unit)")});
+  }
+  if (aligned.strays > 0) {
+    warnings.push_back({Warning::Kind::kStraysDropped,
+                        absl::StrCat(aligned.strays, " of ", points,
+                                     " points lay apart from the rest, and were dropped")});
+  }
+  return warnings;
+}
+
+}  // namespace
 
 absl::StatusOr<Aligned> Align(const PointView& points, const CloudBounds& bounds,
-                              const FrameHints& hints, Reader& /*reader*/) {
-  Aligned aligned;
-  Frame& frame = aligned.frame;
-  frame.scale = hints.metres_per_unit.value_or(1);
-  if (hints.metres_per_unit) frame.scale_source = ScaleSource::kHinted;
-  const Eigen::Vector3d up = hints.up.value_or(Eigen::Vector3d::UnitZ());
-  frame.levelled_from_scaled =
-      Eigen::Quaterniond::FromTwoVectors(up, Eigen::Vector3d::UnitZ()) *
-      Eigen::Translation3d(-frame.scale * Eigen::Vector3d(bounds.min.data()));
-  for (int64_t i = 0; i < points.count; ++i) {
-    const auto position = points.Position(i);
-    if (!IsFinite(position)) continue;
-    const auto [r, g, b] = points.Color(i);
-    aligned.cloud.push_back(
-        {(frame.levelled_from_scaled * (frame.scale * Eigen::Vector3d(position.data())))
-             .cast<float>(),
-         {static_cast<uint8_t>(r), static_cast<uint8_t>(g), static_cast<uint8_t>(b)}});
+                              const FrameHints& hints, Reader& reader) {
+  SOPE_RETURN_IF_ERROR(Check(hints));
+  const std::optional<Sketch> sketch = SketchScan(points);
+  if (!sketch) return NoRoom("it has next to no flat surface");
+
+  SOPE_ASSIGN_OR_RETURN(const UpChoice up, ChooseUp(*sketch, hints, reader));
+  if (!LooksBuilt(up.stance)) return NoRoom("it has no floor and walls at right angles");
+
+  const Heights heights(up.stance);
+  ScaleChoice scale = {hints.metres_per_unit.value_or(1), ScaleSource::kHinted};
+  if (!hints.metres_per_unit) {
+    SOPE_ASSIGN_OR_RETURN(scale, ChooseScale(*sketch, up.stance, heights, reader));
   }
+  if (const double across = scale.scale * up.stance.extent.sizes().maxCoeff();
+      across < kSmallestRoomM) {
+    return NoRoom(
+        absl::StrFormat("it is %.2g m across; if not, give the unit hint (--unit)", across));
+  }
+
+  Aligned aligned = {.frame = FrameOf(*sketch, up.stance, heights.floor(), scale.scale)};
+  aligned.frame.scale_source = scale.source;
+  aligned.frame.up_confidence = up.confidence;
+  aligned.frame.yaw_confidence = Squareness(up.stance);
+  aligned.frame.scale_confidence = scale.confidence;
+
+  Cloud cloud = LevelPoints(points, sketch->sample.origin, sketch->premises, aligned.frame);
+  aligned.strays = bounds.points - std::ssize(cloud);
+  aligned.cloud = ThinIfLarge(std::move(cloud));
+  aligned.warnings = WarningsOf(aligned, scale.unit, bounds.points);
   return aligned;
 }
 

@@ -1,0 +1,137 @@
+#include "server/cloud/axes.h"
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/Geometry>
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <vector>
+
+namespace sope {
+namespace {
+
+constexpr float kToleranceSquared = 0.067F;  // sin^2 of 15 degrees.
+constexpr int kSeeds = 32;                   // Directions that a search starts from.
+constexpr int kRefinements = 8;
+
+// Tukey's biweight of an angle, from its squared sine.
+float Closeness(float sine_squared) {
+  const float rest = std::max(0.0F, 1 - sine_squared / kToleranceSquared);
+  return rest * rest;
+}
+
+// The normals of the largest flat facets that face different ways. Seeds from the cloud itself
+// turn with it, as the bins of a histogram would not.
+template <class Usable>
+std::vector<Eigen::Vector3f> SeedNormals(std::span<const Facet> facets, Usable usable) {
+  std::vector<Facet> largest;
+  std::ranges::copy_if(facets, std::back_inserter(largest),
+                       [&](const Facet& facet) { return facet.flat() && usable(facet.normal); });
+  std::ranges::stable_sort(largest, std::greater(), &Facet::area);
+  std::vector<Eigen::Vector3f> seeds;
+  for (const Facet& facet : largest) {
+    const auto near = [&](const Eigen::Vector3f& seed) {
+      return Facing(facet.normal, seed) > 0.5F;
+    };
+    if (std::ranges::none_of(seeds, near)) seeds.push_back(facet.normal);
+    if (seeds.size() == kSeeds) break;
+  }
+  return seeds;
+}
+
+float AreaFacing(std::span<const Facet> facets, const Eigen::Vector3f& axis) {
+  float area = 0;
+  for (const Facet& facet : facets) area += facet.area * Facing(facet.normal, axis);
+  return area;
+}
+
+// A wall's bearing times four, so that walls at right angles agree.
+struct Bearing {
+  std::complex<float> fourfold;
+  float area;
+};
+
+// The sum of the bearings that lie near `guess`, each weighted by how near.
+std::complex<float> Pull(std::span<const Bearing> bearings, std::complex<float> guess) {
+  std::complex<float> sum = 0;
+  for (const auto& [fourfold, area] : bearings) {
+    sum += area * Closeness(std::norm(fourfold - guess) / 8) * fourfold;
+  }
+  return sum;
+}
+
+}  // namespace
+
+float Facing(const Eigen::Vector3f& normal, const Eigen::Vector3f& axis) {
+  const float cosine = normal.dot(axis);
+  return Closeness(1 - cosine * cosine);
+}
+
+float Flanking(const Eigen::Vector3f& normal, const Eigen::Vector3f& axis) {
+  const float sine = normal.dot(axis);
+  return normal.squaredNorm() * Closeness(sine * sine);
+}
+
+Eigen::Matrix3f FindAxes(std::span<const Facet> facets) {
+  Eigen::Vector3f first = Eigen::Vector3f::UnitZ();
+  float most = 0;
+  for (const Eigen::Vector3f& seed : SeedNormals(facets, [](const auto&) { return true; })) {
+    const float area = AreaFacing(facets, seed);
+    if (area <= most) continue;
+    most = area;
+    first = seed;
+  }
+  return SquareWalls(facets, RefineVertical(facets, first));
+}
+
+Eigen::Vector3f RefineVertical(std::span<const Facet> facets, Eigen::Vector3f vertical) {
+  for (int round = 0; round < kRefinements; ++round) {
+    // Least squares: floors pull the vertical towards their normals, and walls push it from theirs.
+    Eigen::Matrix3f pull = Eigen::Matrix3f::Zero();
+    float area = 0;
+    for (const Facet& facet : facets) {
+      const float weight =
+          facet.area * (Facing(facet.normal, vertical) - Flanking(facet.normal, vertical));
+      pull.noalias() += (weight * facet.normal) * facet.normal.transpose();
+      area += std::abs(weight);
+    }
+    if (area == 0) break;
+    // A lone wall leaves the vertical free to turn in its plane, so hold it lightly where it is.
+    pull = pull / area + 0.01F * vertical * vertical.transpose();
+    Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+    const Eigen::Vector3f best =
+        solver.computeDirect(pull.cast<double>()).eigenvectors().col(2).cast<float>();
+    vertical = best.dot(vertical) < 0 ? -best : best;
+  }
+  return vertical;
+}
+
+Eigen::Matrix3f SquareWalls(std::span<const Facet> facets, const Eigen::Vector3f& up) {
+  Eigen::Matrix3f level;
+  level.row(0) = up.unitOrthogonal();
+  level.row(1) = up.cross(up.unitOrthogonal());
+  level.row(2) = up;
+  const auto fourfold_of = [&](const Eigen::Vector3f& normal) {
+    const Eigen::Vector2f plan = (level * normal).head<2>().normalized();
+    const std::complex<float> bearing(plan.x(), plan.y());
+    return (bearing * bearing) * (bearing * bearing);
+  };
+  const auto is_wall = [&](const Eigen::Vector3f& normal) { return Flanking(normal, up) > 0; };
+
+  std::vector<Bearing> bearings;
+  for (const Facet& facet : facets) {
+    if (!is_wall(facet.normal)) continue;
+    bearings.push_back({fourfold_of(facet.normal), facet.area * Flanking(facet.normal, up)});
+  }
+  std::complex<float> best = 0;
+  for (const Eigen::Vector3f& seed : SeedNormals(facets, is_wall)) {
+    const std::complex<float> pull = Pull(bearings, fourfold_of(seed));
+    if (std::abs(pull) > std::abs(best)) best = pull;
+  }
+  for (int round = 0; round < kRefinements && std::abs(best) > 0; ++round) {
+    best = Pull(bearings, best / std::abs(best));
+  }
+  return Eigen::AngleAxisf(-std::arg(best) / 4, Eigen::Vector3f::UnitZ()) * level;
+}
+
+}  // namespace sope

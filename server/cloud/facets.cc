@@ -1,0 +1,127 @@
+#include "server/cloud/facets.h"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "kernels/cpu/parallel.h"
+#include "server/cloud/quantile.h"
+
+namespace sope {
+namespace {
+
+using Points = std::span<Eigen::Vector3f>;
+
+constexpr int kMinPoints = 6;  // Fewer lie in a plane by chance.
+constexpr int kMaxLeafPoints = 24;
+constexpr int kParallelPoints = 8192;
+// A piece is flat if it is this thin for its width, and this wide for its length. One ring of a
+// lidar is too narrow, and says nothing of the surface that it lies on.
+constexpr double kMaxThickness = 0.25;
+constexpr double kMinWidth = 0.2;
+// Against the area that nine facets in ten stay under: the most that one may count for, and the
+// size past which it is no surface at all.
+constexpr float kMaxAreaRatio = 4;
+constexpr float kScatteredAreaRatio = 100;
+
+struct Spread {
+  Eigen::Vector3f mean;
+  Eigen::Vector3d deviations;  // Thickness, width and length.
+  Eigen::Matrix3f directions;  // As columns, in that order.
+};
+
+Spread SpreadOf(Points points) {
+  Eigen::Array2d xy = {0, 0}, xx_yy = {0, 0}, xz_yz = {0, 0}, xy_zz = {0, 0};
+  double z = 0;
+  for (const Eigen::Vector3f& point : points) {
+    const Eigen::Vector3d p = point.cast<double>();
+    const Eigen::Array2d plan = p.head<2>();
+    xy += plan;
+    z += p.z();
+    xx_yy += plan * plan;
+    xz_yz += plan * p.z();
+    xy_zz += Eigen::Array2d(p.x(), p.z()) * Eigen::Array2d(p.y(), p.z());
+  }
+  const auto count = static_cast<double>(points.size());
+  const Eigen::Vector3d mean = Eigen::Vector3d(xy[0], xy[1], z) / count;
+  const Eigen::Matrix3d products{{xx_yy[0], xy_zz[0], xz_yz[0]},
+                                 {xy_zz[0], xx_yy[1], xz_yz[1]},
+                                 {xz_yz[0], xz_yz[1], xy_zz[1]}};
+  Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver;
+  solver.computeDirect(products / count - mean * mean.transpose());
+  return {mean.cast<float>(), solver.eigenvalues().cwiseMax(0).cwiseSqrt(),
+          solver.eigenvectors().cast<float>()};
+}
+
+Facet FacetOf(const Spread& spread) {
+  const double thickness = spread.deviations[0];
+  const double width = spread.deviations[1];
+  const double length = spread.deviations[2];
+  const bool flat = thickness < kMaxThickness * width && width > kMinWidth * length;
+  return {.center = spread.mean,
+          .normal = flat ? spread.directions.col(0).eval() : Eigen::Vector3f::Zero(),
+          .area = static_cast<float>(12 * width * length)};  // A side of a has variance a^2 / 12.
+}
+
+// std::partition without its branch, which here is a coin toss.
+std::array<Points, 2> Halve(Points points, const Spread& spread) {
+  const Eigen::Vector3f along = spread.directions.col(2);
+  const float middle = along.dot(spread.mean);
+  size_t low = 0;
+  for (Eigen::Vector3f& slot : points) {
+    const Eigen::Vector3f point = slot;
+    slot = points[low];
+    points[low] = point;
+    low += along.dot(point) < middle ? 1 : 0;
+  }
+  return {points.first(low), points.subspan(low)};
+}
+
+// Appends the facets of `points`, and returns how many of the points lie in flat ones.
+int64_t Cut(Points points, std::vector<Facet>& facets) {
+  const int64_t count = std::ssize(points);
+  if (count < kMinPoints) return 0;
+  const Spread spread = SpreadOf(points);
+  const Facet whole = FacetOf(spread);
+  const auto first = std::ssize(facets);
+
+  if (count > kMaxLeafPoints) {
+    const std::array<Points, 2> halves = Halve(points, spread);
+    if (halves[0].empty() || halves[1].empty()) return 0;  // One point, many times over.
+    std::array<int64_t, 2> flat = {};
+    if (count < kParallelPoints) {
+      flat = {Cut(halves[0], facets), Cut(halves[1], facets)};
+    } else {
+      std::vector<Facet> second;
+      cpu::ParallelFor(2, 1, [&](int half, int /*last*/) {
+        flat[half] = Cut(halves[half], half == 0 ? facets : second);
+      });
+      facets.insert(facets.end(), second.begin(), second.end());
+    }
+    // A dense, noisy surface, or a few lidar rings, may look flat only from further off.
+    if (!whole.flat() || 4 * (flat[0] + flat[1]) > count) return flat[0] + flat[1];
+    facets.resize(first);
+  }
+  facets.push_back(whole);
+  return whole.flat() ? count : 0;
+}
+
+}  // namespace
+
+std::vector<Facet> CutIntoFacets(std::span<Eigen::Vector3f> points) {
+  std::vector<Facet> facets;
+  Cut(points, facets);
+  std::erase_if(facets, [](const Facet& facet) { return !std::isnormal(facet.area); });
+  if (facets.empty()) return facets;
+
+  const float large = Quantile(facets, 0.9, &Facet::area);
+  std::erase_if(facets,
+                [&](const Facet& facet) { return facet.area > kScatteredAreaRatio * large; });
+  for (Facet& facet : facets) facet.area = std::min(facet.area, kMaxAreaRatio * large);
+  return facets;
+}
+
+}  // namespace sope

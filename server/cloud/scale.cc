@@ -1,0 +1,102 @@
+#include "server/cloud/scale.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+#include <span>
+
+namespace sope {
+namespace {
+
+using Surface = Stance::Surface;
+
+// One kind of thing, whose height is log-normal.
+struct Kind {
+  double share;
+  double metres;
+  double spread;  // Of the logarithm.
+};
+
+constexpr std::array<Kind, 2> kCeilings = {{
+    {0.88, 2.7, 0.11},  // Homes and offices.
+    {0.12, 3.5, 0.45},  // Halls and cellars.
+}};
+constexpr std::array<Kind, 2> kOpenTops = {{
+    {0.85, 2.3, 0.2},   // A scan by hand ends near the tops of the doors.
+    {0.15, 2.2, 0.55},  // Fragments and halls.
+}};
+constexpr std::array<Kind, 4> kLedges = {{
+    {0.30, 0.46, 0.13},   // Seats, beds and low tables.
+    {0.26, 0.74, 0.045},  // Tables and desks.
+    {0.09, 0.90, 0.05},   // Counters.
+    {0.35, 0.80, 0.6},    // Anything else.
+}};
+
+constexpr double kLedgesWorth = 3;   // All of a scan's ledges count as this many measurements,
+constexpr double kTraceArea = 0.01;  // or as fewer if they are not much more of it than this.
+constexpr int kLedgeBins = 128;      // In a storey.
+
+double LogDensity(std::span<const Kind> kinds, double log_metres) {
+  double density = 1e-300;
+  for (const auto& [share, metres, spread] : kinds) {
+    const double z = (log_metres - std::log(metres)) / spread;
+    density += share / spread * std::exp(-z * z / 2);
+  }
+  return std::log(density);
+}
+
+// The mean rise of the level area between two rises, if there is `least` of it.
+std::optional<double> SlabBetween(const Stance& stance, float low, float high, float least) {
+  const auto level = [&](const Surface& s) {
+    return s.rise >= low && s.rise <= high ? s.level : 0;
+  };
+  const float area = stance.Sum(level);
+  if (area < least) return std::nullopt;
+  return stance.Sum([&](const Surface& s) { return level(s) * s.rise; }) / area;
+}
+
+}  // namespace
+
+Heights::Heights(const Stance& stance) {
+  const double floor = SlabBetween(stance, 0, 0.1F, 0.01F).value_or(0);
+  const std::optional<double> ceiling = SlabBetween(stance, 0.85F, 1, 0.03F);
+  const auto [bottom, top] = stance.storeys.front();
+  has_ceiling_ = ceiling.has_value();
+  floor_ = bottom + floor * (top - bottom);
+  storey_ = (ceiling.value_or(1) - floor) * (top - bottom);
+
+  std::array<double, kLedgeBins> areas = {};
+  double total = kTraceArea;
+  for (const Surface& surface : stance.surfaces) {
+    const double rise = surface.rise - floor;
+    if (rise < 0.08 || rise > 0.8) continue;
+    areas[std::lround(rise * kLedgeBins)] += surface.level;
+    total += surface.level;
+  }
+  for (int i = 0; i < kLedgeBins; ++i) {
+    if (areas[i] == 0) continue;
+    ledges_.push_back({std::log((top - bottom) * i / kLedgeBins), kLedgesWorth * areas[i] / total});
+  }
+
+  // Every storey height from 1 m to 7.4 m, in steps of 2%.
+  best_fit_ = -std::numeric_limits<double>::infinity();
+  for (int step = 0; step <= 100; ++step) {
+    const double scale = std::exp(0.02 * step) / storey_;
+    const double fit = LogLikelihood(scale);
+    if (fit <= best_fit_) continue;
+    best_fit_ = fit;
+    best_scale_ = scale;
+  }
+}
+
+double Heights::LogLikelihood(double scale) const {
+  double sum = LogDensity(has_ceiling_ ? kCeilings : kOpenTops, std::log(scale * storey_));
+  const double log_scale = std::log(scale);
+  for (const auto& [log_height, weight] : ledges_) {
+    sum += weight * LogDensity(kLedges, log_height + log_scale);
+  }
+  return sum;
+}
+
+}  // namespace sope

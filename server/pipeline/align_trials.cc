@@ -1,0 +1,66 @@
+#include "server/pipeline/align_trials.h"
+
+#include <algorithm>
+
+#include "core/status_macros.h"
+#include "server/cloud/cloud.h"
+
+namespace sope {
+namespace {
+
+constexpr int kTrialPoints = 12'000;
+constexpr float kTrialReachM = 5;  // The model is good to about 12 m across.
+
+constexpr double kGuessScore = 0.7;  // What a box scores when the model makes it up.
+constexpr double kGuesses = 2;       // Counted in with the boxes, so that a lone one proves little.
+constexpr double kLogOddsPerScore = 50;
+
+// The lowest storey, around the surface that lies nearest to the middle of the scan.
+Cloud CloudOf(const Sketch& sketch, const Trial& trial) {
+  const Stance& stance = *trial.stance;
+  const auto [bottom, top] = stance.storeys.front();
+  const Eigen::Vector3f middle(stance.centroid.x(), stance.centroid.y(), bottom);
+  const Eigen::Vector3f focus =
+      std::ranges::min(stance.surfaces, {}, [&](const Stance::Surface& surface) {
+        return (surface.center - middle).squaredNorm();
+      }).center;
+  const auto scale = static_cast<float>(trial.scale);
+  const float slack = 0.03F * (top - bottom);
+
+  Cloud near;
+  for (const Eigen::Vector3f& offset : sketch.sample.offsets) {
+    const Eigen::Vector3f point = stance.rotation * offset;
+    const Eigen::Vector3f position = scale * (point - focus);
+    if (point.z() < bottom - slack || point.z() > top + slack) continue;
+    if (position.cwiseAbs().maxCoeff() > kTrialReachM) continue;
+    if (sketch.premises.Contains(offset)) near.push_back({position, {}});
+  }
+  Cloud thinned;
+  for (const int64_t i : SpreadIndices(std::ssize(near), kTrialPoints)) thinned.push_back(near[i]);
+  return thinned;
+}
+
+double EvidenceOf(const Scene& scene) {
+  double excess = 0;
+  for (const Box& box : scene.boxes) excess += box.score - kGuessScore;
+  const auto boxes = static_cast<double>(scene.boxes.size());
+  return kLogOddsPerScore * std::max(0.0, excess) / (boxes + kGuesses);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<double>> WeighTrials(const Sketch& sketch, std::span<const Trial> trials,
+                                                Reader& reader) {
+  std::vector<Cloud> clouds(trials.size());
+  std::vector<PointView> views(trials.size());
+  for (size_t i = 0; i < trials.size(); ++i) {
+    clouds[i] = CloudOf(sketch, trials[i]);
+    views[i] = ViewOf(clouds[i]);
+  }
+  SOPE_ASSIGN_OR_RETURN(const std::vector<Sighting> sightings, reader.Read(views));
+  std::vector<double> evidence(sightings.size());
+  std::ranges::transform(sightings, evidence.begin(), EvidenceOf, &Sighting::scene);
+  return evidence;
+}
+
+}  // namespace sope
