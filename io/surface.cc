@@ -40,8 +40,8 @@ std::vector<double> RunningAreas(const PointView& points, const std::vector<Tria
 
 Vertex SampleTriangle(const PointView& points, const Triangle& triangle, int64_t sample) {
   const auto fraction = [](double x) { return x - std::floor(x); };
-  double u = fraction(0.5 + (sample * kStepU));
-  double v = fraction(0.5 + (sample * kStepV));
+  double u = fraction((sample + 1) * kStepU);
+  double v = fraction((sample + 1) * kStepV);
   if (u + v > 1) {  // The far half of the square folds onto the triangle.
     u = 1 - u;
     v = 1 - v;

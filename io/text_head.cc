@@ -1,6 +1,7 @@
 #include "io/text_head.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/numbers.h"
 #include "core/invalid.h"
@@ -12,6 +13,10 @@ namespace sope {
 namespace {
 
 constexpr int kMaxHeadLines = 1000;
+
+// A row that starts with one of these has lost its first value, and is no comment.
+constexpr auto kSpreadsheetErrors = std::to_array<std::string_view>(
+    {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"});
 
 std::optional<TextHead> AsHeader(std::string_view line) {
   Cells cells;
@@ -84,7 +89,11 @@ absl::StatusOr<std::vector<std::string>> GuessNames(const LineReader& rows, char
 
 }  // namespace
 
-bool IsComment(std::string_view line) { return line.starts_with('#') || line.starts_with("//"); }
+bool IsComment(std::string_view line) {
+  if (!line.starts_with('#')) return line.starts_with("//");
+  return std::ranges::none_of(kSpreadsheetErrors,
+                              [&](auto error) { return line.starts_with(error); });
+}
 
 absl::StatusOr<TextHead> ReadTextHead(LineReader& lines) {
   std::optional<TextHead> header;
@@ -113,6 +122,7 @@ absl::StatusOr<TextHead> ReadTextHead(LineReader& lines) {
       title = line;
     }
   }
+  if (header) return Invalid("the file has a header, but no rows");
   return Invalid(
       "found no row of x, y and z; the file must be UTF-8 or ASCII text (not UTF-16), with commas, "
       "semicolons, tabs or spaces between its numbers");

@@ -137,7 +137,7 @@ absl::Status Convert(std::string_view file, PlyWriter& ply) try {
   for (const e57::StructureNode& scan : scans) SOPE_RETURN_IF_ERROR(ConvertScan(scan, ply));
   return absl::OkStatus();
 } catch (const e57::E57Exception& error) {
-  return Invalid("the file is damaged: %s", error.errorStr());
+  return Invalid("the file is damaged: %s %s", error.errorStr(), error.context());
 }
 
 }  // namespace sope

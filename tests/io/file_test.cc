@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "core/mapped_file.h"
+#include "io/formats.h"
 #include "io/scan.h"
 #include "tests/core/status_matchers.h"
 #include "tests/io/temp_folder.h"
@@ -24,6 +25,11 @@ TEST(ReadScan, PicksTheReaderByExtensionAndNamesTheFile) {
   EXPECT_THAT(error(folder.Write("b.ply", "")), HasSubstr("b.ply: the file is empty"));
   EXPECT_THAT(error(folder / "c.ply"), HasSubstr("c.ply: No such file"));
   EXPECT_THAT(error(folder / ""), HasSubstr("not a regular file"));
+}
+
+TEST(ReadScan, NamesTheLibraryThatAFormatLacks) {
+  EXPECT_THAT(ReadConverted({"absent-to-ply", "libabsent"}, "a.absent"),
+              StatusIs(absl::StatusCode::kUnimplemented, HasSubstr("with libabsent installed")));
 }
 
 TEST(WriteFileAtomically, LeavesTheOldBytesWithThoseWhoAreReadingThem) {

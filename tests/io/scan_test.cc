@@ -1,5 +1,3 @@
-#include "io/scan.h"
-
 #include <gmock/gmock.h>
 #include <liblzf/lzf.h>
 
@@ -10,16 +8,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "io/formats.h"
 #include "tests/core/bytes.h"
 #include "tests/core/status_matchers.h"
+#include "tests/io/points.h"
 
 namespace sope {
 namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-using Point = std::array<double, 6>;  // x, y, z, red, green, blue.
 
 constexpr std::string_view kXyz = "property float x\nproperty float y\nproperty float z\n";
 constexpr std::string_view kPcdXyz = "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\n";
@@ -28,17 +26,7 @@ absl::StatusOr<Scan> Parse(std::string_view file) {
   return file.starts_with("ply") ? ParsePly(file) : ParsePcd(file);
 }
 
-std::vector<Point> PointsIn(std::string_view file) {
-  const Scan scan = Parse(file).value();
-  const PointView view = ViewPoints(scan.layout, scan.data).value();
-  std::vector<Point> points;
-  for (int64_t i = 0; i < view.count; ++i) {
-    const auto [x, y, z] = view.Position(i);
-    const auto [r, g, b] = view.Color(i);
-    points.push_back({x, y, z, r, g, b});
-  }
-  return points;
-}
+std::vector<Point> PointsIn(std::string_view file) { return PointsOf(Parse(file)); }
 
 std::string Ply(std::string_view format, uint64_t count, std::string_view more,
                 std::string_view body) {
@@ -50,15 +38,6 @@ std::string Compressed(const std::string& columns) {
   std::string packed((2 * columns.size()) + 16, '\0');
   packed.resize(lzf_compress(columns.data(), columns.size(), packed.data(), packed.size()));
   return Bytes<uint32_t, uint32_t>(packed.size(), columns.size()) + packed;
-}
-
-std::vector<Point> RandomPoints(std::mt19937& random, int count) {
-  std::vector<Point> points(count);
-  for (Point& p : points) {
-    for (int i = 0; i < 3; ++i) p[i] = std::normal_distribution<float>(0, 100)(random);
-    for (int i = 3; i < 6; ++i) p[i] = random() % 256;
-  }
-  return points;
 }
 
 // The points in all six encodings, among columns, lists and elements that must be stepped over.
@@ -113,6 +92,13 @@ TEST(Scan, EveryEncodingGivesTheSamePoints) {
   for (const int count : {0, 1, 19, 989}) {
     const std::vector<Point> points = RandomPoints(random, count);
     for (const std::string& file : EncodeEveryWay(points)) EXPECT_EQ(PointsIn(file), points);
+  }
+}
+
+TEST(Scan, KeepsAPlysFacesInEveryEncoding) {
+  std::mt19937 random(4);
+  for (const std::string& file : EncodeEveryWay(RandomPoints(random, 3))) {
+    EXPECT_EQ(Parse(file)->triangles, std::vector<Triangle>(file.starts_with("ply"), {0, 1, 2}));
   }
 }
 

@@ -1,0 +1,94 @@
+#include <gmock/gmock.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "io/formats.h"
+#include "tests/io/points.h"
+
+namespace sope {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+TEST(Text, ReadsOneCloudHoweverItWasSaved) {
+  for (const std::string_view file : {
+           "500000.25 -2.5 3 255 51 0\n4 5 6 7 8 9\n",
+           "  5.0000025e5\t-2.5  +3 255 51 0 \r\n\r\n4 5 6 7 8 9",
+           "500000.25, -2.5, 3, 255, 51, 0,\r4, 5, 6, 7, 8, 9,\r",
+           "500000,25 -2,5 3 255 51 0\n4 5 6 7 8 9\n",
+           "\xEF\xBB\xBFX;Y;Z;Red;Green;Blue\r\n500000,25;-2,5;3;255;51;0\r\n;;;;;\r\n4;5;6;7;8;"
+           "9\r\n",
+           "Hall survey 2024,,,,,\n,,,,,\n\"500000,25\",\"-2,5\",3,255,51,0\n4,5,6,7,8,9\n",
+           "sep=,\nid,\"b\",g,r,Z (m),Y [m],X,note\n1,0,51,255,3,-2.5,500000.25,\"a, b\"\n"
+           "2,9,8,7,6,5,4,\n",
+           "Easting\tNorthing\tElevation\tR\tG\tB\n500000.25\t-2.5\t3\t65535\t13107\t0\n"
+           "4\t5\t6\t1799\t2056\t2313\n",
+           "//X Y Z R G B\n2\n500000.25 -2.5 3 255 51 0\n# Halfway\n4 5 6 7 8 9\n",
+           "# The columns are x y z and colour\n500000.25 -2.5 3 255 51 0\n4 5 6 7 8 9\n",
+           "1\n500000.25 -2.5 3 -1035 255 51 0\n1\n4 5 6 12 7 8 9\n",
+       }) {
+    EXPECT_THAT(PointsOf(ParseText(file)),
+                ElementsAre(Point{500000.25, -2.5, 3, 255, 51, 0}, Point{4, 5, 6, 7, 8, 9}))
+        << file;
+  }
+}
+
+TEST(Text, TellsUnnamedColorFromNormalsIntensityAndAlpha) {
+  const auto color = [](std::string_view first, std::string_view second) {
+    const Point p = PointsOf(ParseText(absl::StrCat("1 2 3 ", first, "\n4 5 6 ", second))).at(0);
+    return std::vector(p.begin() + 3, p.end());
+  };
+  const auto orange = ElementsAre(255, 51, 0);
+  EXPECT_THAT(color("1 0.2 0", "0.5 0.5 0.5"), orange);
+  EXPECT_THAT(color("90 255 51 0", "80 1 2 3"), orange);
+  EXPECT_THAT(color("255 51 0 255", "1 2 3 255"), orange);
+  EXPECT_THAT(color("0 0.6 0.8 255 51 0", "0 0 1 1 2 3"), orange);
+  EXPECT_THAT(color("255 51 0 0 0.6 0.8", "1 2 3 0 0 1"), orange);
+  EXPECT_THAT(color("0 0.6 0.8", "0 0 1"), ElementsAre(0, 0, 0));
+  EXPECT_THAT(color("17.5 2 3", "18.5 2 3"), ElementsAre(0, 0, 0));
+}
+
+TEST(Text, NamesWhatIsWrong) {
+  using std::string_view_literals::operator""sv;
+  for (const auto& [file, message] : std::vector<std::pair<std::string_view, std::string_view>>{
+           {"1 2 3\n4 5\n7 8 9\n", "line 2: 2 values, where the lines above have 3"},
+           {"1 two 3\n4 5 6\n", "line 1: y is 'two'"},
+           {",2,3\n4,5,6\n", "line 1: x is ''"},
+           {"1 2\n3 4\n", "needs three values"},
+           {"x,y,z\n1,5,2,5,3,5\n", "line 2: 6 values"},
+           {"x;y;z\n1.234,5;2;3\n", "x is '1.234,5'"},
+           {"1,234\t2.5\t3\n", "one decimal mark"},
+           {"1,234\t987\t12,000\n", "'1,234' may mark decimals or thousands"},
+           {"id,east,north,up\n1,2,3,4\n", "does not say which columns"},
+           {"3\n1 2 3\n4 5 6\n", "cut off: it holds 1 fewer"},
+           {"18000000000000000000\n1 2 3\n", "cut off"},
+           {"1\n1 2 3\n4 5 6\n", "line 3: there are more rows"},
+           {"x,y,z\n", "no rows"},
+           {"1,2,3\n#DIV/0!,5,6\n", "line 2: x is '#DIV/0!'"},
+           {"\xFF\xFEx\0,\0y\0,\0z\0\n\0"sv, "UTF-16"},
+       }) {
+    EXPECT_THAT(ErrorOf(ParseText(file)), HasSubstr(message));
+  }
+}
+
+TEST(Text, ACutIsFoundWhereverTheFileCanShowIt) {
+  std::mt19937 random(1);
+  std::string rows;
+  size_t ninth_row = 0;
+  for (int i = 0; const Point& p : RandomPoints(random, 20)) {
+    if (i++ == 8) ninth_row = rows.size();
+    absl::StrAppendFormat(&rows, "%.3f %.3f %.3f\n", p[0], p[1], p[2]);
+  }
+  const std::string counted = "20\n" + rows;
+  for (size_t size = 0; size + 1 < counted.size(); ++size) {
+    EXPECT_FALSE(ParseText(counted.substr(0, size)).ok()) << size;
+  }
+  for (size_t size = ninth_row; size < rows.size(); ++size) {
+    const bool between_rows = rows[size - 1] == '\n' || rows[size] == '\n';
+    EXPECT_EQ(ParseText(rows.substr(0, size)).ok(), between_rows) << size;
+  }
+}
+
+}  // namespace
+}  // namespace sope
