@@ -9,14 +9,14 @@ target_compile_features(sope_client INTERFACE cxx_std_17)
 add_library(sope::client ALIAS sope_client)
 
 sope_library(sope_export
-  SOURCES export/floor_plan.cc export/page.cc export/reply.cc export/text.cc
+  SOURCES export/alignment.cc export/floor_plan.cc export/page.cc export/reply.cc export/text.cc
   PUBLIC sope_core sope_proto
   PRIVATE absl::absl_check utf8_range::utf8_validity)
 
 sope_library(sope_command_line
   SOURCES command/backend.cc command/batch.cc command/bench.cc command/command_line.cc
           command/console.cc command/eval.cc command/info.cc command/load.cc command/perceive.cc
-          command/private_server.cc
+          command/private_server.cc command/request_flags.cc
   PUBLIC sope_client sope_export sope_io absl::synchronization
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json absl::overload)
 set_source_files_properties(command/command_line.cc

@@ -1,4 +1,4 @@
 sope_library(sope_core
-  SOURCES geometry.cc mapped_file.cc packed_cloud.cc score.cc script.cc
+  SOURCES geometry.cc mapped_file.cc packed_cloud.cc score.cc script.cc transform.cc
   PUBLIC Eigen3::Eigen absl::statusor absl::strings absl::str_format
   PRIVATE absl::cleanup)

@@ -5,6 +5,7 @@ add_subdirectory(model/checkpoint)
 add_subdirectory(model/script)
 add_subdirectory(model/network)
 add_subdirectory(engine)
+add_subdirectory(scene)
 add_subdirectory(pipeline)
 add_subdirectory(rpc)
 

@@ -28,7 +28,8 @@ void SetCloud(Scan scan, v1::PointCloud& cloud) {
 }
 
 void SetOptions(const RequestFlags& flags, v1::Options& options) {
-  options.set_quality(flags.quality == "raw" ? v1::QUALITY_RAW : v1::QUALITY_UNSPECIFIED);
+  options.set_quality(flags.quality);
+  if (flags.hints.ByteSizeLong() > 0) *options.mutable_hints() = flags.hints;
   if (flags.temperature == 0) return;
   v1::Sampling& sampling = *options.mutable_sampling();
   sampling.set_temperature(flags.temperature);

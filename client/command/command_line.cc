@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "client/command/request_flags.h"
 #include "client/command/subcommands.h"
 
 namespace sope {
@@ -31,6 +32,17 @@ CLI::Option* AddFlag(CLI::App& app, const std::string& names, const std::string&
   const bool has_default = std::is_arithmetic_v<T> && initial != "0";
   return option->envname("SOPE_" + absl::AsciiStrToUpper(name))
       ->option_text(has_default ? absl::StrCat(placeholder, " (", initial, ")") : placeholder);
+}
+
+// Adds a flag whose text `parse` takes into `flags`.
+void AddParsedFlag(CLI::App& app, const std::string& name, const std::string& placeholder,
+                   bool (*parse)(std::string_view, RequestFlags&), RequestFlags& flags,
+                   const std::string& help) {
+  const auto text = std::make_shared<std::string>();
+  AddFlag(app, name, placeholder, *text, help)
+      ->check([text, parse, &flags, help](const std::string& value) {
+        return parse(value, flags) ? "" : absl::StrCat("'", value, "' is not understood. ", help);
+      });
 }
 
 // CLI11 passes in silence over a variable that fails its flag's check.
@@ -80,9 +92,13 @@ void AddRetryFlag(CLI::App& app, ServerFlags& flags) {
 
 void AddRequestFlags(CLI::App& app, CommandOptions& options) {
   RequestFlags& flags = options.request;
-  app.add_option("scans", options.scans, "PLY or PCD files, in metres with z up")->required();
-  AddFlag(app, "--quality", "NAME", flags.quality, "default, or raw for the bare model")
-      ->check(CLI::IsMember({"default", "raw"}));
+  app.add_option("scans", options.scans, "Point clouds or meshes")->required();
+  AddParsedFlag(app, "--quality", "NAME", ParseQuality, flags,
+                "fast, balanced (the default), best, or raw for the bare model");
+  AddParsedFlag(app, "--up", "AXIS", ParseUp, flags,
+                "The scan's up: x, y, z, -x, -y, -z or X,Y,Z. By default it is found");
+  AddParsedFlag(app, "--unit", "UNIT", ParseUnit, flags,
+                "m, cm, mm, ft, in, or the metres in a unit. By default it is found");
   AddFlag(app, "--temperature", "X", flags.temperature, "Above 0, sample the script's tokens")
       ->check(CLI::NonNegativeNumber);
   AddFlag(app, "--top-k", "N", flags.top_k, "Sample from this many tokens; 0 is all");
@@ -149,7 +165,7 @@ std::map<const CLI::App*, Runner> AddSubcommands(CLI::App& app, CommandOptions& 
                    Rpc::kSceneGraph, options);
 
   CLI::App& info = add("info", RunInfo, "Describe scans or, given none, the server's model");
-  info.add_option("scans", options.scans, "PLY or PCD files");
+  info.add_option("scans", options.scans, "Point clouds or meshes");
   AddOutputFlags(info, options, /*draws_scenes=*/false);
   AddServerFlags(info, options.server);
   AddRetryFlag(info, options.server);

@@ -4,11 +4,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/command/subcommands.h"
+#include "client/export/alignment.h"
 #include "client/export/text.h"
 #include "core/mapped_file.h"
 #include "core/score.h"
 #include "core/script.h"
 #include "core/status_macros.h"
+#include "core/transform.h"
 #include "io/file.h"
 
 namespace sope {
@@ -34,12 +36,19 @@ absl::StatusOr<Index> ReadIndex(const std::filesystem::path& path) {
   return index;
 }
 
-absl::StatusOr<Scene> ReadScene(const std::filesystem::path& folder, const std::string& name) {
+struct Script {
+  Scene scene;
+  Eigen::Affine3d script_from_cloud;
+};
+
+absl::StatusOr<Script> ReadScript(const std::filesystem::path& folder, const std::string& name) {
   const std::filesystem::path path = folder / (name + ".txt");
   SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
   absl::StatusOr<Scene> scene = ParseScript(file.text());
   if (!scene.ok()) return InFile(path, scene.status());
-  return scene;
+  const absl::StatusOr<Eigen::Affine3d> frame = ParseFrameComment(file.text());
+  if (!frame.ok()) return InFile(path, frame.status());
+  return Script{*std::move(scene), *frame};
 }
 
 std::string ToJson(const std::vector<ScoreRow>& rows) {
@@ -67,9 +76,11 @@ absl::Status RunEval(const CommandOptions& options, Console& console) {
   SOPE_ASSIGN_OR_RETURN(const Index index, ReadIndex(options.labelled_dir / "index.json"));
   Scorer scorer;
   for (const auto& [name, classes] : index) {
-    SOPE_ASSIGN_OR_RETURN(const Scene labelled, ReadScene(options.labelled_dir, name));
-    SOPE_ASSIGN_OR_RETURN(const Scene predicted, ReadScene(options.predicted_dir, name));
-    scorer.Add(predicted, labelled, classes);
+    SOPE_ASSIGN_OR_RETURN(const Script labelled, ReadScript(options.labelled_dir, name));
+    SOPE_ASSIGN_OR_RETURN(const Script predicted, ReadScript(options.predicted_dir, name));
+    const Eigen::Affine3d labelled_from_predicted =
+        labelled.script_from_cloud * predicted.script_from_cloud.inverse();
+    scorer.Add(Transformed(predicted.scene, labelled_from_predicted), labelled.scene, classes);
   }
   const std::vector<ScoreRow> rows = scorer.Rows();
   return console.Result(options.format == Format::kJson ? ToJson(rows) : ToTable(rows),

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "sope/v1/perception.pb.h"
+
 namespace sope {
 
 enum class Rpc : uint8_t { kDetectObjects, kEstimateLayout, kSceneGraph };
@@ -21,7 +23,8 @@ struct ServerFlags {
 
 struct RequestFlags {
   Rpc rpc = Rpc::kSceneGraph;
-  std::string quality = "default";
+  v1::Quality quality = v1::QUALITY_UNSPECIFIED;
+  v1::FrameHints hints;
   float temperature = 0;
   uint32_t top_k = 0;
   float top_p = 1;

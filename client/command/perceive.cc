@@ -1,7 +1,11 @@
+#include <span>
+#include <vector>
+
 #include "absl/strings/str_cat.h"
 #include "client/command/backend.h"
 #include "client/command/batch.h"
 #include "client/command/subcommands.h"
+#include "client/export/alignment.h"
 #include "client/export/floor_plan.h"
 #include "client/export/reply.h"
 #include "client/export/text.h"
@@ -10,6 +14,21 @@
 
 namespace sope {
 namespace {
+
+std::string DrawLevelled(const v1::SceneGraphResponse& reply, const PointView& points,
+                         const std::string& title) {
+  const Eigen::Affine3d levelled_from_cloud = LevelledFromCloud(reply.report().alignment());
+  std::vector<Eigen::Vector3d> levelled(points.count);
+  for (int64_t i = 0; i < points.count; ++i) {
+    levelled[i] = levelled_from_cloud * Eigen::Vector3d(points.Position(i).data());
+  }
+  const PointView view = {
+      .data = std::as_bytes(std::span(levelled)).data(),
+      .count = points.count,
+      .step = sizeof(Eigen::Vector3d),
+      .xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}}};
+  return DrawFloorPlan(ToScene(Levelled(reply)), view, title, Summarize(reply));
+}
 
 // `one_of_many` is for a result that shares its output with others.
 std::string Render(Format format, const std::filesystem::path& scan, const Request& request,
@@ -24,8 +43,7 @@ std::string Render(Format format, const std::filesystem::path& scan, const Reque
     case Format::kScript:
       return absl::StrCat(one_of_many ? absl::StrCat("# ", name, "\n") : "", ToScript(reply.parts));
     case Format::kSvg:
-      return DrawFloorPlan(ToScene(reply.parts), request.points(), scan.filename().string(),
-                           Summarize(reply.parts));
+      return DrawLevelled(reply.parts, request.points(), scan.filename().string());
   }
   return "";
 }

@@ -8,6 +8,7 @@
 #include "absl/log/absl_check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/export/alignment.h"
 #include "client/export/text.h"
 #include "core/script.h"
 #include "google/protobuf/util/json_util.h"
@@ -16,8 +17,6 @@ namespace sope {
 namespace {
 
 constexpr std::string_view kCutOff = "INCOMPLETE: the answer was cut off";
-
-Eigen::Vector3d ToEigen(const v1::Vector3& v) { return {v.x(), v.y(), v.z()}; }
 
 // Of an upright pose. Unlike the angle of the turned x axis, it keeps a yaw beyond a half turn.
 double Yaw(const v1::Pose& pose) {
@@ -47,6 +46,39 @@ std::vector<std::string> TableRow(const Entity& entity, std::string_view what) {
           fixed(at.z()),
           absl::StrCat(std::lround(Yaw(entity.pose()) * 180 / std::numbers::pi)),
           std::format("{:.2f} x {:.2f} x {:.2f}", size.x(), size.y(), size.z())};
+}
+
+// All that a script or a table can say.
+v1::SceneGraphResponse InMetresWithZUp(const v1::SceneGraphResponse& reply) {
+  return IsLevelAndMetric(reply.report().alignment()) ? reply : Levelled(reply);
+}
+
+std::string FrameComment(const v1::SceneGraphResponse& reply) {
+  const v1::Alignment& alignment = reply.report().alignment();
+  return IsLevelAndMetric(alignment) ? "" : PrintFrameComment(alignment);
+}
+
+TextRows TableRows(const v1::SceneGraphResponse& reply) {
+  TextRows rows = {{"id", "what", "score", "x", "y", "z", "yaw", "size (m)"}};
+  for (const auto& wall : reply.layout().walls()) rows.push_back(TableRow(wall, "wall"));
+  for (const auto& door : reply.layout().doors()) {
+    rows.push_back(TableRow(door, "door in " + door.wall_id()));
+  }
+  for (const auto& window : reply.layout().windows()) {
+    rows.push_back(TableRow(window, "window in " + window.wall_id()));
+  }
+  for (const auto& object : reply.objects()) rows.push_back(TableRow(object, object.label()));
+  return rows;
+}
+
+// Empty where the table is in the scan's own frame.
+std::string FrameNotice(const v1::Alignment& alignment) {
+  if (IsLevelAndMetric(alignment)) return "";
+  const Eigen::Vector3d up = LevelledFromCloud(alignment).linear().row(2).normalized();
+  return std::format(
+      "In the levelled frame: the scan's up is ({:.2f}, {:.2f}, {:.2f}) and its unit {:.4g} m. "
+      "--format json keeps the scan's frame.\n",
+      up.x(), up.y(), up.z(), alignment.scale());
 }
 
 }  // namespace
@@ -97,25 +129,17 @@ std::string ToJson(const google::protobuf::Message& message, bool one_line) {
 }
 
 std::string ToScript(const v1::SceneGraphResponse& reply) {
-  const std::string script = PrintScript(ToScene(reply));
-  return reply.report().complete() ? script : absl::StrCat("# ", kCutOff, "\n", script);
+  return absl::StrCat(FrameComment(reply),
+                      reply.report().complete() ? "" : absl::StrCat("# ", kCutOff, "\n"),
+                      PrintScript(ToScene(InMetresWithZUp(reply))));
 }
 
 std::string ToTable(const v1::SceneGraphResponse& reply) {
-  TextRows rows = {{"id", "what", "score", "x", "y", "z", "yaw", "size (m)"}};
-  for (const auto& wall : reply.layout().walls()) rows.push_back(TableRow(wall, "wall"));
-  for (const auto& door : reply.layout().doors()) {
-    rows.push_back(TableRow(door, "door in " + door.wall_id()));
-  }
-  for (const auto& window : reply.layout().windows()) {
-    rows.push_back(TableRow(window, "window in " + window.wall_id()));
-  }
-  for (const auto& object : reply.objects()) rows.push_back(TableRow(object, object.label()));
-
+  const TextRows rows = TableRows(InMetresWithZUp(reply));
   const v1::Report& report = reply.report();
   absl::Duration total;
   for (const auto& [name, time] : ListStages(report.times())) total += time;
-  return std::format("{}{} ({} points, {:.0f} ms, {})\n",
+  return std::format("{}{}{} ({} points, {:.0f} ms, {})\n", FrameNotice(report.alignment()),
                      rows.size() > 1 ? AlignColumns(rows, "llrrrrrr") : "", Summarize(reply),
                      report.usage().points(), absl::ToDoubleMilliseconds(total),
                      Printable(report.checkpoint().name()));

@@ -11,7 +11,7 @@
 
 namespace sope {
 
-// Each entity keeps its place in its list.
+// Each entity keeps its place in its list. The poses must be upright, as those of Levelled() are.
 Scene ToScene(const v1::SceneGraphResponse& reply);
 
 // The stages' names and times, in the order in which they run.
@@ -20,10 +20,11 @@ std::vector<std::pair<std::string, absl::Duration>> ListStages(const v1::StageTi
 // Protobuf's JSON form with its default values spelled out, and a final newline.
 std::string ToJson(const google::protobuf::Message& message, bool one_line);
 
-// The scene script, after a comment if the answer was cut off.
+// The scene script, in the scan's frame where that is level and metric, and else in the levelled
+// frame. Comments come first to say so, and if the answer was cut off.
 std::string ToScript(const v1::SceneGraphResponse& reply);
 
-// For people.
+// For people, in the script's frame.
 std::string ToTable(const v1::SceneGraphResponse& reply);
 std::string ToTable(const v1::GetModelInfoResponse& model);
 

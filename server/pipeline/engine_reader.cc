@@ -8,6 +8,7 @@
 #include "absl/synchronization/blocking_counter.h"
 #include "absl/time/clock.h"
 #include "core/status_macros.h"
+#include "core/transform.h"
 
 namespace sope {
 namespace {
@@ -49,17 +50,8 @@ void Book(std::span<const StageTimes> clouds, absl::Duration elapsed, StageTimes
 
 Scene TakeScene(Reading& reading) {
   Scene scene = std::move(reading.script.scene);
-  for (Wall& wall : scene.walls) {
-    wall.start += reading.corner;
-    wall.end += reading.corner;
-  }
-  for (Opening& door : scene.doors) door.center += reading.corner;
-  for (Opening& window : scene.windows) window.center += reading.corner;
-  for (Box& box : scene.boxes) {
-    box.support = reading.occupancy.CountInside(box);
-    box.center += reading.corner;
-  }
-  return scene;
+  for (Box& box : scene.boxes) box.support = reading.occupancy.CountInside(box);
+  return Transformed(std::move(scene), Eigen::Affine3d(Eigen::Translation3d(reading.corner)));
 }
 
 EngineReader::EngineReader(std::function<void(Job)> submit, std::counting_semaphore<>& places,
@@ -77,6 +69,7 @@ absl::StatusOr<std::vector<Sighting>> EngineReader::Read(std::span<const PointVi
     }
     SOPE_RETURN_IF_ERROR(reading.status());
     Add(reading->usage, usage_);
+    ++passes_;
     looping_lines_ += reading->script.looping_lines;
     times.push_back(reading->times);
     sightings.push_back({.scene = TakeScene(*reading), .truncated = reading->script.truncated});

@@ -26,6 +26,7 @@ class EngineReader final : public Reader {
 
   // Sums over every cloud read so far.
   [[nodiscard]] const Usage& usage() const { return usage_; }
+  [[nodiscard]] int passes() const { return passes_; }
   [[nodiscard]] int looping_lines() const { return looping_lines_; }
 
   // Adds up to the time spent in Read().
@@ -41,6 +42,7 @@ class EngineReader final : public Reader {
   std::shared_ptr<const Call> call_;
 
   Usage usage_;
+  int passes_ = 0;
   int looping_lines_ = 0;
   StageTimes times_;
 };

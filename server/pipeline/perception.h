@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/scene.h"
+#include "server/cloud/frame.h"
 #include "server/engine/report.h"
 
 namespace sope {
@@ -24,11 +25,14 @@ struct Warning {
   std::string message;
 };
 
-// One cloud's answer, in the frame that the cloud came in.
+// One cloud's answer.
 struct Perception {
-  Scene scene;
+  Scene scene;  // In the levelled frame.
+  Frame frame;
   std::vector<Warning> warnings;
   Usage usage;
+  int64_t strays = 0;  // Points dropped for lying far from the rest.
+  int passes = 0;      // Of the model. From its outliers on, `usage` is a sum over them.
   StageTimes times;
 };
 

@@ -1,81 +1,91 @@
 #include "server/pipeline/pipeline.h"
 
+#include <algorithm>
+#include <functional>
+#include <semaphore>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "core/status_macros.h"
 #include "server/engine/engine.h"
+#include "server/pipeline/engine_reader.h"
+#include "server/pipeline/perceive.h"
+#include "server/pipeline/workers.h"
 
 namespace sope {
 namespace {
 
-void Translate(Scene& scene, const Eigen::Vector3d& offset) {
-  for (Wall& wall : scene.walls) {
-    wall.start += offset;
-    wall.end += offset;
-  }
-  for (Opening& door : scene.doors) door.center += offset;
-  for (Opening& window : scene.windows) window.center += offset;
-  for (Box& box : scene.boxes) box.center += offset;
-}
-
-std::vector<Warning> WarningsOf(const Reading& reading) {
-  std::vector<Warning> warnings;
-  if (reading.usage.non_finite_points > 0) {
-    warnings.push_back({Warning::Kind::kPointsDropped,
-                        absl::StrCat(reading.usage.non_finite_points, " of ", reading.usage.points,
-                                     " points were NaN or infinite, and were dropped")});
-  }
-  if (reading.script.looping_lines > 0) {
-    warnings.push_back({Warning::Kind::kLoopBroken,
-                        absl::StrCat("the model began to loop, and ", reading.script.looping_lines,
-                                     " of its lines were dropped")});
-  }
-  if (reading.script.truncated) {
-    warnings.push_back({Warning::Kind::kTruncated,
-                        "the model reached the most that it can write, so entities may be missing; "
-                        "send a smaller part of the scan"});
-  }
-  return warnings;
-}
-
-Perception Interpret(Reading reading) {
-  const absl::Time began = absl::Now();
-  Perception perception = {
-      .warnings = WarningsOf(reading), .usage = reading.usage, .times = reading.times};
-  perception.scene = std::move(reading.script.scene);
-  for (Box& box : perception.scene.boxes) box.support = reading.occupancy.CountInside(box);
-  Translate(perception.scene, reading.corner);
-  perception.times.finish = absl::Now() - began;
-  return perception;
+// A worker mostly waits for the engine, so there are enough to fill its batch at four views a call.
+int WorkersFor(const EngineOptions& options) {
+  return std::max(std::min(options.max_batch, options.max_queue) / 4, 1);
 }
 
 class ModelPipeline final : public Pipeline {
  public:
-  explicit ModelPipeline(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+  ModelPipeline(std::unique_ptr<Engine> engine, const EngineOptions& options)
+      : model_(engine->model()),
+        places_(options.max_queue),
+        engine_(std::move(engine)),
+        workers_(WorkersFor(options), options.max_queue) {}
 
-  void Perceive(const PointView& points, const Sampling& sampling, std::shared_ptr<const Call> call,
-                Done done) override {
-    engine_->Submit({points, sampling, std::move(call),
-                     [done = std::move(done)](absl::StatusOr<Reading> reading) mutable {
-                       if (!reading.ok()) return std::move(done)(std::move(reading).status());
-                       std::move(done)(Interpret(*std::move(reading)));
-                     }});
+  // The engine goes first, which fails the jobs that the workers are waiting for.
+  ~ModelPipeline() override {
+    std::unique_ptr<Engine> stopping;
+    const absl::MutexLock lock(mutex_);
+    stopping = std::move(engine_);
   }
 
-  [[nodiscard]] const ModelInfo& model() const override { return engine_->model(); }
-  [[nodiscard]] EngineLoad load() const override { return engine_->load(); }
+  void Perceive(const PointView& points, const Settings& settings, std::shared_ptr<const Call> call,
+                Done done) override {
+    if (settings.quality == Quality::kRaw) {
+      Submit({points, settings.sampling, std::move(call),
+              [done = std::move(done)](absl::StatusOr<Reading> reading) mutable {
+                if (!reading.ok()) return std::move(done)(std::move(reading).status());
+                std::move(done)(Interpret(*std::move(reading)));
+              }});
+      return;
+    }
+    workers_.Schedule(call, [this, points, settings, call, done = std::move(done),
+                             arrived = absl::Now()](absl::Status turn) mutable {
+      if (!turn.ok()) return std::move(done)(std::move(turn));
+      const absl::Duration waited = absl::Now() - arrived;
+      EngineReader reader(std::bind_front(&ModelPipeline::Submit, this), places_, settings.sampling,
+                          std::move(call));
+      absl::StatusOr<Perception> perception = AlignAndSurvey(points, settings, model_, reader);
+      if (perception.ok()) perception->times.queue += waited;
+      std::move(done)(std::move(perception));
+    });
+  }
+
+  [[nodiscard]] const ModelInfo& model() const override { return model_; }
+
+  [[nodiscard]] EngineLoad load() const override {
+    const absl::ReaderMutexLock lock(mutex_);
+    EngineLoad load = engine_->load();
+    load.queued += workers_.waiting();
+    return load;
+  }
 
  private:
-  std::unique_ptr<Engine> engine_;
+  void Submit(Job job) {
+    const absl::ReaderMutexLock lock(mutex_);
+    if (engine_ == nullptr) return job.Fail(StoppingError());
+    engine_->Submit(std::move(job));
+  }
+
+  ModelInfo model_;
+  std::counting_semaphore<> places_;
+  mutable absl::Mutex mutex_;
+  std::unique_ptr<Engine> engine_ ABSL_GUARDED_BY(mutex_);  // Null once stopping.
+  Workers workers_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Pipeline>> Pipeline::Create(const EngineOptions& options) {
   SOPE_ASSIGN_OR_RETURN(std::unique_ptr<Engine> engine, Engine::Create(options));
-  return std::make_unique<ModelPipeline>(std::move(engine));
+  return std::make_unique<ModelPipeline>(std::move(engine), options);
 }
 
 }  // namespace sope

@@ -8,8 +8,8 @@
 #include "core/point_view.h"
 #include "server/engine/call.h"
 #include "server/engine/options.h"
-#include "server/model/script/sampling.h"
 #include "server/pipeline/perception.h"
+#include "server/pipeline/settings.h"
 
 namespace sope {
 
@@ -26,7 +26,7 @@ class Pipeline {
 
   // Returns at once, and calls `done` exactly once on any thread, perhaps this one. The bytes
   // behind `points` must stay until then.
-  virtual void Perceive(const PointView& points, const Sampling& sampling,
+  virtual void Perceive(const PointView& points, const Settings& settings,
                         std::shared_ptr<const Call> call, Done done) = 0;
 
   [[nodiscard]] virtual const ModelInfo& model() const = 0;

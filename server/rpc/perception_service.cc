@@ -70,7 +70,7 @@ absl::Status PerceptionService::Submit(const Exchange& exchange, UnaryCall& call
   Pipeline* pipeline = pipeline_;
   if (pipeline == nullptr) return StillLoading();
   const ModelInfo& model = pipeline->model();
-  SOPE_ASSIGN_OR_RETURN(const Sampling sampling, ReadOptions(exchange.options));
+  SOPE_ASSIGN_OR_RETURN(const Settings settings, ReadOptions(exchange.options));
   SOPE_ASSIGN_OR_RETURN(BoxFilter filter, ReadFilter(exchange.filter, model));
   SOPE_ASSIGN_OR_RETURN(const PointView points, ReadCloud(exchange.cloud, call.scratch()));
 
@@ -82,11 +82,11 @@ absl::Status PerceptionService::Submit(const Exchange& exchange, UnaryCall& call
     }
     metrics_.RecordStages(perception->times);
     *exchange.report = WriteReport(*perception, exchange.cloud, model);
-    if (exchange.objects != nullptr) *exchange.objects = WriteObjects(perception->scene, filter);
-    if (exchange.layout != nullptr) *exchange.layout = WriteLayout(perception->scene);
+    if (exchange.objects != nullptr) *exchange.objects = WriteObjects(*perception, filter);
+    if (exchange.layout != nullptr) *exchange.layout = WriteLayout(*perception);
     call.End(call.caller()->Check(absl::Now()));  // An answer that came too late is no success.
   };
-  pipeline->Perceive(points, sampling, call.caller(), std::move(answer));
+  pipeline->Perceive(points, settings, call.caller(), std::move(answer));
   return absl::OkStatus();
 }
 

@@ -26,17 +26,46 @@ void Write(const Eigen::Vector3d& vector, v1::Vector3* out) {
   out->set_z(vector.z());
 }
 
-void Write(const Eigen::Vector3d& position, double yaw, v1::Pose* out) {
+void Write(const Eigen::Vector3d& position, const Eigen::Quaterniond& orientation, v1::Pose* out) {
   Write(position, out->mutable_position());
-  out->mutable_orientation()->set_z(std::sin(yaw / 2));
-  out->mutable_orientation()->set_w(std::cos(yaw / 2));
+  out->mutable_orientation()->set_x(orientation.x());
+  out->mutable_orientation()->set_y(orientation.y());
+  out->mutable_orientation()->set_z(orientation.z());
+  out->mutable_orientation()->set_w(orientation.w());
 }
 
-void Write(const Box& box, v1::Object* out) {
+// Writes what is in the levelled frame in the caller's frame and unit.
+class CallerFrame {
+ public:
+  explicit CallerFrame(const Frame& frame)
+      : scaled_from_levelled_(frame.levelled_from_scaled.inverse()),
+        turn_(scaled_from_levelled_.linear()),
+        scale_(frame.scale) {}
+
+  void WritePoint(const Eigen::Vector3d& point, v1::Vector3* out) const { Write(Map(point), out); }
+
+  template <typename Entity>
+  void Place(const Eigen::Vector3d& center, double yaw, const Eigen::Vector3d& size,
+             Entity* out) const {
+    const Eigen::Quaterniond upright(std::cos(yaw / 2), 0, 0, std::sin(yaw / 2));
+    Write(Map(center), turn_ * upright, out->mutable_pose());
+    Write(size / scale_, out->mutable_size());
+  }
+
+ private:
+  [[nodiscard]] Eigen::Vector3d Map(const Eigen::Vector3d& point) const {
+    return scaled_from_levelled_ * point / scale_;
+  }
+
+  Eigen::Isometry3d scaled_from_levelled_;
+  Eigen::Quaterniond turn_;
+  double scale_;
+};
+
+void Write(const Box& box, const CallerFrame& frame, v1::Object* out) {
   out->set_label(box.label);
   out->set_score(box.score);
-  Write(box.center, box.yaw, out->mutable_pose());
-  Write(box.size, out->mutable_size());
+  frame.Place(box.center, box.yaw, box.size, out);
   for (const LabelScore& runner_up : box.runner_ups) {
     v1::LabelScore* other = out->add_runner_ups();
     other->set_label(runner_up.label);
@@ -45,27 +74,26 @@ void Write(const Box& box, v1::Object* out) {
   out->set_support(box.support);
 }
 
-void Write(const Wall& wall, v1::Wall* out) {
+void Write(const Wall& wall, const CallerFrame& frame, v1::Wall* out) {
   const Eigen::Vector3d center = (wall.start + wall.end + Eigen::Vector3d(0, 0, wall.height)) / 2;
   const double length = (wall.end - wall.start).head<2>().norm();
   out->set_score(wall.score);
-  Write(center, Yaw(wall), out->mutable_pose());
-  Write({length, wall.thickness, wall.height}, out->mutable_size());
-  Write(wall.start, out->mutable_start());
-  Write(wall.end, out->mutable_end());
+  frame.Place(center, Yaw(wall), {length, wall.thickness, wall.height}, out);
+  frame.WritePoint(wall.start, out->mutable_start());
+  frame.WritePoint(wall.end, out->mutable_end());
 }
 
 void Write(std::string_view kind, const std::vector<Opening>& openings,
-           const std::vector<Wall>& walls, google::protobuf::RepeatedPtrField<v1::Opening>* list) {
+           const std::vector<Wall>& walls, const CallerFrame& frame,
+           google::protobuf::RepeatedPtrField<v1::Opening>* list) {
   for (int i = 0; i < std::ssize(openings); ++i) {
     const Opening& opening = openings[i];
-    const Wall& wall = walls.at(opening.wall);  // The grammar admits only walls that exist.
+    const Wall& wall = walls.at(opening.wall);  // The pipeline names only walls that exist.
     v1::Opening* out = list->Add();
     out->set_id(Id(kind, i));
     out->set_wall_id(Id("wall", opening.wall));
     out->set_score(opening.score);
-    Write(opening.center, Yaw(wall), out->mutable_pose());
-    Write({opening.width, wall.thickness, opening.height}, out->mutable_size());
+    frame.Place(opening.center, Yaw(wall), {opening.width, wall.thickness, opening.height}, out);
   }
 }
 
@@ -91,6 +119,20 @@ v1::Warning::Kind ToProto(Warning::Kind kind) {
   return v1::Warning::KIND_UNSPECIFIED;
 }
 
+v1::Alignment::ScaleSource ToProto(ScaleSource source) {
+  switch (source) {
+    case ScaleSource::kAssumedMetric:
+      return v1::Alignment::SCALE_SOURCE_ASSUMED_METRIC;
+    case ScaleSource::kHinted:
+      return v1::Alignment::SCALE_SOURCE_HINTED;
+    case ScaleSource::kRecognizedUnit:
+      return v1::Alignment::SCALE_SOURCE_RECOGNIZED_UNIT;
+    case ScaleSource::kEstimated:
+      return v1::Alignment::SCALE_SOURCE_ESTIMATED;
+  }
+  return v1::Alignment::SCALE_SOURCE_UNSPECIFIED;
+}
+
 google::protobuf::Duration ToProto(absl::Duration duration) {
   return google::protobuf::util::TimeUtil::NanosecondsToDuration(
       absl::ToInt64Nanoseconds(duration));
@@ -99,6 +141,16 @@ google::protobuf::Duration ToProto(absl::Duration duration) {
 void Write(const ModelInfo& model, v1::Checkpoint* out) {
   out->set_name(model.name);
   out->set_fingerprint(model.fingerprint);
+}
+
+void Write(const Frame& frame, v1::Alignment* out) {
+  const Eigen::Isometry3d& pose = frame.levelled_from_scaled;
+  Write(pose.translation(), Eigen::Quaterniond(pose.linear()), out->mutable_levelled_from_cloud());
+  out->set_scale(frame.scale);
+  out->set_scale_source(ToProto(frame.scale_source));
+  out->set_up_confidence(frame.up_confidence);
+  out->set_yaw_confidence(frame.yaw_confidence);
+  out->set_scale_confidence(frame.scale_confidence);
 }
 
 void Write(const Usage& usage, v1::Usage* out) {
@@ -122,26 +174,30 @@ void Write(const StageTimes& times, v1::StageTimes* out) {
 
 }  // namespace
 
-ObjectList WriteObjects(const Scene& scene, const BoxFilter& filter) {
+ObjectList WriteObjects(const Perception& perception, const BoxFilter& filter) {
+  const Scene& scene = perception.scene;
+  const CallerFrame frame(perception.frame);
   ObjectList objects;
   for (int i = 0; i < std::ssize(scene.boxes); ++i) {
     if (!filter.Keeps(scene.boxes[i])) continue;
     v1::Object* object = objects.Add();
     object->set_id(Id("bbox", i));
-    Write(scene.boxes[i], object);
+    Write(scene.boxes[i], frame, object);
   }
   return objects;
 }
 
-v1::Layout WriteLayout(const Scene& scene) {
+v1::Layout WriteLayout(const Perception& perception) {
+  const Scene& scene = perception.scene;
+  const CallerFrame frame(perception.frame);
   v1::Layout layout;
   for (int i = 0; i < std::ssize(scene.walls); ++i) {
     v1::Wall* wall = layout.add_walls();
     wall->set_id(Id("wall", i));
-    Write(scene.walls[i], wall);
+    Write(scene.walls[i], frame, wall);
   }
-  Write("door", scene.doors, scene.walls, layout.mutable_doors());
-  Write("window", scene.windows, scene.walls, layout.mutable_windows());
+  Write("door", scene.doors, scene.walls, frame, layout.mutable_doors());
+  Write("window", scene.windows, scene.walls, frame, layout.mutable_windows());
   return layout;
 }
 
@@ -159,9 +215,10 @@ v1::Report WriteReport(const Perception& perception, const v1::PointCloud& cloud
     out->set_message(warning.message);
   }
   Write(model, report.mutable_checkpoint());
-  Write(Eigen::Vector3d::Zero(), 0, report.mutable_alignment()->mutable_levelled_from_cloud());
-  report.mutable_alignment()->set_scale(1);
+  Write(perception.frame, report.mutable_alignment());
   Write(perception.usage, report.mutable_usage());
+  report.mutable_usage()->set_strays(perception.strays);
+  report.mutable_usage()->set_passes(perception.passes);
   Write(perception.times, report.mutable_times());
   return report;
 }

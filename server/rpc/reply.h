@@ -1,7 +1,6 @@
-// From plain values to a reply's messages.
+// From plain values to a reply's messages, and from the levelled frame to the caller's.
 #pragma once
 
-#include "core/scene.h"
 #include "server/engine/report.h"
 #include "server/pipeline/perception.h"
 #include "server/rpc/request.h"
@@ -12,9 +11,9 @@ namespace sope {
 using ObjectList = google::protobuf::RepeatedPtrField<v1::Object>;
 
 // An object has the same id whatever the filter drops.
-ObjectList WriteObjects(const Scene& scene, const BoxFilter& filter);
+ObjectList WriteObjects(const Perception& perception, const BoxFilter& filter);
 
-v1::Layout WriteLayout(const Scene& scene);
+v1::Layout WriteLayout(const Perception& perception);
 
 // `cloud` is the request's, whose frame and stamp are handed back.
 v1::Report WriteReport(const Perception& perception, const v1::PointCloud& cloud,

@@ -56,6 +56,57 @@ absl::StatusOr<Rows> ReadRows(const v1::PointCloud& cloud) {
   return Rows{filled, step};
 }
 
+absl::StatusOr<Quality> ReadQuality(v1::Quality quality) {
+  switch (quality) {
+    case v1::QUALITY_RAW:
+      return Quality::kRaw;
+    case v1::QUALITY_FAST:
+      return Quality::kFast;
+    case v1::QUALITY_UNSPECIFIED:
+    case v1::QUALITY_BALANCED:
+      return Quality::kBalanced;
+    case v1::QUALITY_BEST:
+      return Quality::kBest;
+    default:
+      return Invalid("this server has no quality %d: leave it out", static_cast<int>(quality));
+  }
+}
+
+absl::StatusOr<Sampling> ReadSampling(const v1::Sampling& sampling) {
+  if (!std::isfinite(sampling.temperature()) || sampling.temperature() < 0) {
+    return Invalid("temperature is %g: it must be finite and at least 0", sampling.temperature());
+  }
+  if (!IsFraction(sampling.top_p())) {
+    return Invalid("top_p is %g: it must be between 0 and 1", sampling.top_p());
+  }
+  constexpr uint32_t kMaxTopK = std::numeric_limits<int>::max();
+  return Sampling{.temperature = sampling.temperature(),
+                  .top_k = static_cast<int>(std::min(sampling.top_k(), kMaxTopK)),
+                  .top_p = sampling.top_p() == 0 ? 1 : sampling.top_p(),
+                  .seed = sampling.seed()};
+}
+
+absl::StatusOr<FrameHints> ReadHints(const v1::FrameHints& hints) {
+  FrameHints known;
+  if (hints.has_gravity()) {
+    const Eigen::Vector3d gravity(hints.gravity().x(), hints.gravity().y(), hints.gravity().z());
+    if (!gravity.allFinite() || gravity.isZero(0)) {
+      return Invalid("gravity must be finite and not zero: leave it out to have it found");
+    }
+    known.up = -gravity.stableNormalized();
+  } else if (const int axis = hints.up_axis(); axis != v1::AXIS_UNSPECIFIED) {
+    if (!v1::Axis_IsValid(axis)) return Invalid("up_axis is %d, which is not an axis", axis);
+    known.up = Eigen::Vector3d::Unit((axis - v1::AXIS_X) % 3) * (axis <= v1::AXIS_Z ? 1 : -1);
+  }
+  if (const double unit = hints.metres_per_unit(); unit != 0) {
+    if (!std::isnormal(unit) || unit < 0) {
+      return Invalid("metres_per_unit is %g: it must be finite and above 0, or left out", unit);
+    }
+    known.metres_per_unit = unit;
+  }
+  return known;
+}
+
 }  // namespace
 
 absl::StatusOr<PointView> ReadCloud(const v1::PointCloud& cloud, std::string& repacked) {
@@ -76,23 +127,17 @@ absl::StatusOr<PointView> ReadCloud(const v1::PointCloud& cloud, std::string& re
   return ViewPoints(layout, repacked);
 }
 
-absl::StatusOr<Sampling> ReadOptions(const v1::Options& options) {
-  if (!v1::Quality_IsValid(options.quality())) {
-    return Invalid("this server has no quality %d: use QUALITY_RAW, or leave it out",
-                   static_cast<int>(options.quality()));
+absl::StatusOr<Settings> ReadOptions(const v1::Options& options) {
+  Settings settings;
+  SOPE_ASSIGN_OR_RETURN(settings.quality, ReadQuality(options.quality()));
+  SOPE_ASSIGN_OR_RETURN(settings.sampling, ReadSampling(options.sampling()));
+  SOPE_ASSIGN_OR_RETURN(settings.hints, ReadHints(options.hints()));
+  const auto& [up, metres_per_unit] = settings.hints;
+  if (settings.quality == Quality::kRaw &&
+      (metres_per_unit.value_or(1) != 1 || (up && *up != Eigen::Vector3d::UnitZ()))) {
+    return Invalid("the raw quality needs metres and z up, and the hints say otherwise: use fast");
   }
-  const v1::Sampling& sampling = options.sampling();
-  if (!std::isfinite(sampling.temperature()) || sampling.temperature() < 0) {
-    return Invalid("temperature is %g: it must be finite and at least 0", sampling.temperature());
-  }
-  if (!IsFraction(sampling.top_p())) {
-    return Invalid("top_p is %g: it must be between 0 and 1", sampling.top_p());
-  }
-  constexpr uint32_t kMaxTopK = std::numeric_limits<int>::max();
-  return Sampling{.temperature = sampling.temperature(),
-                  .top_k = static_cast<int>(std::min(sampling.top_k(), kMaxTopK)),
-                  .top_p = sampling.top_p() == 0 ? 1 : sampling.top_p(),
-                  .seed = sampling.seed()};
+  return settings;
 }
 
 bool BoxFilter::Keeps(const Box& box) const {

@@ -8,7 +8,7 @@
 #include "core/point_view.h"
 #include "core/scene.h"
 #include "server/engine/report.h"
-#include "server/model/script/sampling.h"
+#include "server/pipeline/settings.h"
 #include "sope/v1/perception.pb.h"
 
 namespace sope {
@@ -17,7 +17,7 @@ namespace sope {
 // copied, into `repacked`. Both must outlive the view.
 absl::StatusOr<PointView> ReadCloud(const v1::PointCloud& cloud, std::string& repacked);
 
-absl::StatusOr<Sampling> ReadOptions(const v1::Options& options);
+absl::StatusOr<Settings> ReadOptions(const v1::Options& options);
 
 // Which of a finished scene's boxes a caller wants.
 struct BoxFilter {

@@ -79,6 +79,47 @@ TEST_F(CommandTest, FlagsAndVariablesReachTheServer) {
   EXPECT_EQ(seen.cloud().data().size(), 36);
 }
 
+TEST_F(CommandTest, HintsReachTheServerOrAreRefused) {
+  v1::Options seen;
+  server.on_cloud = [&](auto&, const auto& request) {
+    seen = request.options();
+    return grpc::Status::OK;
+  };
+  ASSERT_EQ(Sope({"detect", scan, "--up", "-y", "--unit", "ft", "--quality", "best"}), 0) << err;
+  EXPECT_EQ(seen.hints().up_axis(), v1::AXIS_NEGATIVE_Y);
+  EXPECT_EQ(seen.hints().metres_per_unit(), 0.3048);
+  EXPECT_EQ(seen.quality(), v1::QUALITY_BEST);
+  ASSERT_EQ(Sope({"detect", scan, "--up", "0,0.6,-0.8", "--unit", "1.7"}), 0) << err;
+  EXPECT_EQ(seen.hints().gravity().z(), 0.8);
+  EXPECT_EQ(seen.hints().metres_per_unit(), 1.7);
+  for (const char* flag : {"--up=w", "--up=0,0,0", "--unit=0", "--unit=ell", "--quality=top"}) {
+    EXPECT_EQ(Sope({"detect", scan, flag}), 2) << flag;
+  }
+}
+
+TEST_F(CommandTest, AScriptThatIsLevelledSaysSoAndEvalTakesItBack) {
+  folder.Write("labels/index.json", R"({"room": {"classes": ["sofa"]}})");
+  folder.Write("labels/room.txt", "bbox_0=Bbox(sofa,1,2,0.5,0,1,2,0.8)\n");
+  v1::Alignment& alignment = *server.scene.mutable_report()->mutable_alignment();
+  alignment.mutable_levelled_from_cloud()->mutable_position()->set_x(10);
+  alignment.mutable_levelled_from_cloud()->mutable_orientation()->set_z(1);
+  alignment.set_scale(1);
+  ASSERT_EQ(Sope({"detect", scan, "--format", "script"}), 0);
+  EXPECT_THAT(out, testing::StartsWith("bbox_0=Bbox(sofa,1.0000,2.0000,0.5000,"));
+
+  alignment.set_scale(2);
+  ASSERT_EQ(Sope({"detect", scan, "--format", "script", "-o", folder / "out/"}), 0);
+  EXPECT_EQ(ReadText(folder / "out/room.txt"),
+            "# levelled_from_cloud scale 2 orientation 0 0 1 0 position 10 0 0\n"
+            "bbox_0=Bbox(sofa,8.0000,-4.0000,1.0000,1.5708,4.0000,2.0000,1.6000)\n");
+  ASSERT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 0);
+  EXPECT_THAT(out, HasSubstr("objects pooled   100.0   100.0"));
+
+  folder.Write("out/room.txt", "# levelled_from_cloud scale 2\n");
+  EXPECT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 1);
+  EXPECT_THAT(err, HasSubstr("room.txt: line 1: expected"));
+}
+
 TEST_F(CommandTest, ABadScanOrASharedStemLosesNoResult) {
   EXPECT_EQ(
       Sope({"graph", scan, folder.Write("bad.ply", "ply\n"), folder.Write("b/room.pcd", kScan),

@@ -15,17 +15,17 @@ class FakePipeline final : public Pipeline {
  public:
   struct Job {
     PointView points;
-    Sampling sampling;
+    Settings settings;
     std::shared_ptr<const Call> call;
     Done done;
 
     void Answer(absl::StatusOr<Perception> answer) { std::move(done)(std::move(answer)); }
   };
 
-  void Perceive(const PointView& points, const Sampling& sampling, std::shared_ptr<const Call> call,
+  void Perceive(const PointView& points, const Settings& settings, std::shared_ptr<const Call> call,
                 Done done) override {
     const absl::MutexLock lock(mutex_);
-    jobs_.push_back({points, sampling, std::move(call), std::move(done)});
+    jobs_.push_back({points, settings, std::move(call), std::move(done)});
   }
 
   [[nodiscard]] const ModelInfo& model() const override { return model_; }

@@ -81,8 +81,32 @@ TEST_F(ReadCloudTest, RefusesAMissingCloud) {
   EXPECT_THAT(Read(), IsInvalid("cloud is missing"));
 }
 
-absl::StatusOr<Sampling> SamplingOf(const char* text) {
+absl::StatusOr<Settings> SettingsOf(const char* text) {
   return ReadOptions(Parse<v1::Options>(text));
+}
+
+absl::StatusOr<Sampling> SamplingOf(const char* text) {
+  const absl::StatusOr<Settings> settings = SettingsOf(text);
+  if (!settings.ok()) return settings.status();
+  return settings->sampling;
+}
+
+TEST(ReadOptionsTest, TakesUpFromGravityOrAnAxis) {
+  EXPECT_EQ(SettingsOf("").value().hints.up, std::nullopt);
+  EXPECT_EQ(SettingsOf("hints { gravity { y: 9.8 } }").value().hints.up, Eigen::Vector3d(0, -1, 0));
+  EXPECT_EQ(SettingsOf("hints { up_axis: AXIS_Z }").value().hints.up, Eigen::Vector3d(0, 0, 1));
+  EXPECT_EQ(SettingsOf("hints { up_axis: AXIS_NEGATIVE_X }").value().hints.up,
+            Eigen::Vector3d(-1, 0, 0));
+}
+
+TEST(ReadOptionsTest, RefusesAHintThatMeansNothingOrThatRawWouldIgnore) {
+  EXPECT_THAT(SettingsOf("hints { gravity {} }"), IsInvalid("gravity"));
+  EXPECT_THAT(SettingsOf("hints { gravity { x: nan } }"), IsInvalid("gravity"));
+  EXPECT_THAT(SettingsOf("hints { up_axis: 9 }"), IsInvalid("up_axis"));
+  EXPECT_THAT(SettingsOf("hints { metres_per_unit: -1 }"), IsInvalid("metres_per_unit"));
+  EXPECT_THAT(SettingsOf("quality: QUALITY_RAW hints { up_axis: AXIS_Y }"), IsInvalid("raw"));
+  EXPECT_THAT(SettingsOf("quality: QUALITY_RAW hints { up_axis: AXIS_Z metres_per_unit: 1 }"),
+              IsOk());
 }
 
 TEST(ReadOptionsTest, IsGreedyByDefault) {

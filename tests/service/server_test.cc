@@ -133,7 +133,7 @@ TEST_F(ServerTest, EachMethodReturnsItsPartsOfOneScene) {
     CloudRpc rpc = Send(method, std::string("options { sampling { seed: 7 } }") + filter);
     FakePipeline::Job job = pipeline_->Take();
     EXPECT_THAT(job.points.Position(1), testing::ElementsAre(4, 5, 6));
-    EXPECT_EQ(job.sampling.seed, 7);
+    EXPECT_EQ(job.settings.sampling.seed, 7);
     job.Answer(Bedroom());
     EXPECT_THAT(rpc.Wait(), IsOk());
     EXPECT_EQ(rpc.response.report().checkpoint().name(), "fake");

@@ -1,5 +1,6 @@
 """The real server and model, through a Python client that is generated from the proto."""
 
+import itertools
 import re
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -97,7 +98,6 @@ def test_eight_callers_get_what_they_get_alone(graph, room):
         pytest.param(lambda room: cloud(room, point_step=20), "point step", id="wrong step"),
         pytest.param(lambda room: cloud(room, width=5), "width", id="wrong width"),
         pytest.param(lambda room: cloud(room, fields="xy"), "no field 'z'", id="missing field"),
-        pytest.param(lambda room: cloud(room * 1000), "metres", id="millimetres"),
         pytest.param(lambda room: cloud(np.zeros((10_000_001, 3))), "10000001", id="too many"),
     ],
 )
@@ -109,6 +109,59 @@ def test_bad_input_is_named_while_another_call_goes_on(api, stub, room, answer, 
     assert error.value.code() == grpc.StatusCode.INVALID_ARGUMENT
     assert re.search(cause, error.value.details())
     assert scene_of(good.result()) == scene_of(answer)
+
+
+def test_the_bare_model_takes_the_cloud_as_it_is(api, stub, room):
+    raw = {"quality": "QUALITY_RAW"}
+    report = stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room), options=raw)).report
+    assert (report.usage.passes, report.alignment.scale) == (1, 1)
+    assert report.alignment.levelled_from_cloud.orientation.w == 1
+    with pytest.raises(grpc.RpcError, match="metres"):
+        stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room * 1000), options=raw))
+
+
+def vector(message):
+    return np.array([message.x, message.y, message.z])
+
+
+def turned(axis, cosine, points):
+    """By the unit quaternion (axis, cosine)."""
+    return points + 2 * np.cross(axis, np.cross(axis, points) + cosine * points)
+
+
+def corners(entity):
+    signs = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    turn = entity.pose.orientation
+    return turned(vector(turn), turn.w, signs * vector(entity.size)) + vector(entity.pose.position)
+
+
+@pytest.mark.parametrize(
+    ("seed", "unit", "hinted"), [(0, 1, False), (1, 1, False), (2, 1e-3, True)]
+)
+def test_moving_a_cloud_moves_its_answer_the_same_way(api, stub, room, answer, seed, unit, hinted):
+    random = np.random.default_rng(seed)
+    turn = random.normal(size=4)
+    turn /= np.linalg.norm(turn)
+    shift = random.uniform(-100, 100, 3)
+
+    def move(points):
+        return (turned(turn[:3], turn[3], points) + shift) / unit
+
+    gravity = dict(zip("xyz", move(np.array([0, 0, -1])) - move(np.zeros(3)), strict=True))
+    options = {"hints": {"gravity": gravity, "metres_per_unit": unit}} if hinted else {}
+    reply = stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(move(room)), options=options))
+
+    def gap_m(before, after):
+        """From the corner that is worst off to its nearest fellow."""
+        gaps = np.linalg.norm(move(corners(before))[:, None] - corners(after), axis=2)
+        return gaps.min(1).max() * unit
+
+    # Voxels fall differently, so the model's answer may differ by a few of them.
+    for before in answer.objects:
+        assert min(gap_m(before, o) for o in reply.objects if o.label == before.label) < 0.2
+    for before in answer.layout.walls:
+        assert min(gap_m(before, wall) for wall in reply.layout.walls) < 0.2
+    assert len(reply.objects) == len(answer.objects)
 
 
 @pytest.mark.usefixtures("answer")

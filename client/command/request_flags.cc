@@ -1,0 +1,54 @@
+#include "client/command/request_flags.h"
+
+#include <array>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+
+namespace sope {
+
+bool ParseQuality(std::string_view text, RequestFlags& flags) {
+  const std::string name = text == "default" ? "UNSPECIFIED" : absl::AsciiStrToUpper(text);
+  return v1::Quality_Parse(absl::StrCat("QUALITY_", name), &flags.quality);
+}
+
+bool ParseUp(std::string_view text, RequestFlags& flags) {
+  const std::string name =
+      absl::StrReplaceAll(absl::AsciiStrToUpper(text), {{"+", ""}, {"-", "NEGATIVE_"}});
+  if (v1::Axis axis = {}; v1::Axis_Parse(absl::StrCat("AXIS_", name), &axis)) {
+    flags.hints.set_up_axis(axis);
+    return true;
+  }
+  const std::vector<std::string_view> parts = absl::StrSplit(text, ',');
+  std::array<double, 3> up = {};
+  if (parts.size() != up.size()) return false;
+  for (size_t i = 0; i < up.size(); ++i) {
+    if (!absl::SimpleAtod(parts[i], &up[i])) return false;
+  }
+  v1::Vector3& gravity = *flags.hints.mutable_gravity();
+  gravity.set_x(-up[0]);
+  gravity.set_y(-up[1]);
+  gravity.set_z(-up[2]);
+  return std::isnormal(std::hypot(up[0], up[1], up[2]));
+}
+
+bool ParseUnit(std::string_view text, RequestFlags& flags) {
+  const std::map<std::string_view, double> units = {
+      {"m", 1}, {"cm", 0.01}, {"mm", 0.001}, {"ft", 0.3048}, {"in", 0.0254}};
+  double metres = 0;
+  if (const auto unit = units.find(text); unit != units.end()) {
+    metres = unit->second;
+  } else if (!absl::SimpleAtod(text, &metres)) {
+    return false;
+  }
+  flags.hints.set_metres_per_unit(metres);
+  return std::isnormal(metres) && metres > 0;
+}
+
+}  // namespace sope

@@ -1,0 +1,18 @@
+// The flags that take names. Each function returns false for text that means nothing to it.
+#pragma once
+
+#include <string_view>
+
+#include "client/command/options.h"
+
+namespace sope {
+
+bool ParseQuality(std::string_view text, RequestFlags& flags);
+
+// An axis, such as "y" or "-z", or a direction, such as "0,-0.97,-0.26".
+bool ParseUp(std::string_view text, RequestFlags& flags);
+
+// A unit, such as "mm", or the metres in one.
+bool ParseUnit(std::string_view text, RequestFlags& flags);
+
+}  // namespace sope

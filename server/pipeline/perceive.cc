@@ -1,0 +1,97 @@
+#include "server/pipeline/perceive.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/packed_cloud.h"
+#include "core/status_macros.h"
+#include "server/model/network/cloud_limits.h"
+#include "server/pipeline/align.h"
+#include "server/pipeline/survey.h"
+#include "server/pipeline/views.h"
+
+namespace sope {
+namespace {
+
+ViewOptions ViewsFor(Quality quality, const ModelInfo& model) {
+  // Plain RoPE marks SpatialLM's own weights, which were trained with their walls on the axes.
+  ViewOptions views = {.oblique = model.positions != "RoPE"};
+  if (quality == Quality::kBalanced) views.count = 4;
+  if (quality == Quality::kBest) views.count = kMaxViews;
+  return views;
+}
+
+void AddWarnings(int looping_lines, bool truncated, Perception& perception) {
+  const Usage& usage = perception.usage;
+  std::vector<Warning>& warnings = perception.warnings;
+  if (usage.non_finite_points > 0) {
+    warnings.push_back({Warning::Kind::kPointsDropped,
+                        absl::StrCat(usage.non_finite_points, " of ", usage.points,
+                                     " points were NaN or infinite, and were dropped")});
+  }
+  if (looping_lines > 0) {
+    warnings.push_back(
+        {Warning::Kind::kLoopBroken, absl::StrCat("the model began to loop, and ", looping_lines,
+                                                  " of its lines were dropped")});
+  }
+  if (truncated) {
+    warnings.push_back({Warning::Kind::kTruncated,
+                        "the model reached the most that it can write, so entities may be missing; "
+                        "send a smaller part of the scan"});
+  }
+}
+
+// The engine's limits on a cloud's points hold here too. Those on its extent wait for its scale.
+absl::StatusOr<CloudBounds> CheckCounts(const PointView& points, int64_t max_points) {
+  if (points.count <= max_points) {
+    if (const CloudBounds bounds = MeasureBounds(points); bounds.points > 0) return bounds;
+  }
+  return CheckPoints(points, max_points);
+}
+
+}  // namespace
+
+Perception Interpret(Reading reading) {
+  const absl::Time began = absl::Now();
+  Perception perception = {
+      .scene = TakeScene(reading), .usage = reading.usage, .passes = 1, .times = reading.times};
+  AddWarnings(reading.script.looping_lines, reading.script.truncated, perception);
+  perception.times.finish = absl::Now() - began;
+  return perception;
+}
+
+absl::StatusOr<Perception> AlignAndSurvey(const PointView& points, const Settings& settings,
+                                          const ModelInfo& model, EngineReader& reader) {
+  const absl::Time began = absl::Now();
+  SOPE_ASSIGN_OR_RETURN(const CloudBounds bounds, CheckCounts(points, model.max_points));
+  SOPE_ASSIGN_OR_RETURN(Aligned aligned, Align(points, bounds, settings.hints, reader));
+  const int looping_lines_in_alignment = reader.looping_lines();
+  const SurveyOptions options = {ViewsFor(settings.quality, model), model.voxel_size_m};
+  Survey survey;
+  if (aligned.is_room) {
+    SOPE_ASSIGN_OR_RETURN(survey, SurveyCloud(std::move(aligned.cloud), options, reader));
+  }
+
+  Perception perception = {.scene = std::move(survey.scene),
+                           .frame = aligned.frame,
+                           .warnings = std::move(aligned.warnings),
+                           .usage = reader.usage(),
+                           .strays = aligned.strays,
+                           .passes = reader.passes(),
+                           .times = reader.times()};
+  perception.usage.points = points.count;
+  perception.usage.non_finite_points = points.count - bounds.points;
+  // Where there are other views, they make up for one that looped.
+  const int looping_lines = reader.looping_lines() - looping_lines_in_alignment;
+  AddWarnings(options.views.count == 1 ? looping_lines : 0, survey.truncated, perception);
+
+  StageTimes& times = perception.times;
+  times.finish += survey.finishing;
+  // The rest went on alignment, tiles and views.
+  times.prepare = absl::Now() - began - times.queue - times.encode - times.prefill - times.decode -
+                  times.finish;
+  return perception;
+}
+
+}  // namespace sope

@@ -1,0 +1,20 @@
+// From a cloud to its Perception, on the caller's thread.
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "core/point_view.h"
+#include "server/engine/job.h"
+#include "server/pipeline/engine_reader.h"
+#include "server/pipeline/perception.h"
+#include "server/pipeline/settings.h"
+
+namespace sope {
+
+// Quality::kRaw: the engine's reading, as it is.
+Perception Interpret(Reading reading);
+
+// Every other quality: aligns the cloud and surveys it. `reader` must be fresh.
+absl::StatusOr<Perception> AlignAndSurvey(const PointView& points, const Settings& settings,
+                                          const ModelInfo& model, EngineReader& reader);
+
+}  // namespace sope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "server/cloud/frame.h"
+#include "server/model/script/sampling.h"
+
+namespace sope {
+
+// docs/quality.md has what each costs and gives.
+enum class Quality : uint8_t { kRaw, kFast, kBalanced, kBest };
+
+// How a caller wants one cloud read.
+struct Settings {
+  Quality quality = Quality::kBalanced;
+  Sampling sampling;
+  FrameHints hints;  // Not for kRaw, which takes the cloud as it is.
+};
+
+}  // namespace sope

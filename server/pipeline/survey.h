@@ -1,0 +1,27 @@
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "core/scene.h"
+#include "server/cloud/cloud.h"
+#include "server/pipeline/reader.h"
+#include "server/pipeline/views.h"
+
+namespace sope {
+
+struct SurveyOptions {
+  ViewOptions views;
+  double voxel_m = 0.05;  // The model's, in which a box's support is counted.
+};
+
+struct Survey {
+  Scene scene;
+  bool truncated = false;    // Some tile held more than the model could read or write.
+  absl::Duration finishing;  // Spent on merging and refining.
+};
+
+// The scene in a levelled cloud of any extent: cuts it into storeys and tiles, has `reader` read
+// views of each, and merges, refines and stitches the answers. Fails only as `reader` does.
+absl::StatusOr<Survey> SurveyCloud(Cloud cloud, const SurveyOptions& options, Reader& reader);
+
+}  // namespace sope

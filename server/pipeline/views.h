@@ -1,0 +1,26 @@
+// The model errs differently on a room that is mirrored or turned, so it is asked more than once.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/pipeline/reader.h"
+#include "server/pipeline/tiles.h"
+
+namespace sope {
+
+inline constexpr int kMaxViews = 8;
+
+struct ViewOptions {
+  int count = 1;         // Of each tile, at most kMaxViews.
+  bool oblique = false;  // Whether the model can read a room whose walls are off its axes.
+};
+
+// Reads the views of every tile as one batch. For each tile, gives what each view showed, moved
+// back into the tile's frame. The first view is the tile as it is.
+absl::StatusOr<std::vector<std::vector<Sighting>>> ReadViews(std::span<const Tile> tiles,
+                                                             const ViewOptions& options,
+                                                             Reader& reader);
+
+}  // namespace sope

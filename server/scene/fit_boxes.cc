@@ -1,0 +1,137 @@
+#include "server/scene/fit_boxes.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <utility>
+
+#include "core/geometry.h"
+
+namespace sope {
+namespace {
+
+using Eigen::Vector3f;
+
+constexpr float kReachM = 0.08F;  // How far outside the model's box its object's points may lie.
+constexpr float kFloorM = 0.08F;  // A scanned floor's points lie this near to its level.
+constexpr float kStrayShare = 0.01F;  // Of a box's points, left outside each face.
+constexpr double kLeastSizeM = 0.05;
+constexpr int kLeastPoints = 10;
+
+// The commonest height among the lowest points.
+float FloorLevel(std::span<const Vector3f> points) {
+  constexpr float kBinM = 0.02F;
+  constexpr size_t kSamples = 4096;
+  std::vector<float> heights;
+  for (size_t i = 0; i < points.size(); i += 1 + (points.size() / kSamples)) {
+    heights.push_back(points[i].z());
+  }
+  const auto lowest = heights.begin() + (std::ssize(heights) / 200);
+  std::ranges::nth_element(heights, lowest);
+  std::array<int, 15> counts = {};
+  for (const float z : std::span(lowest, heights.end())) {
+    const float bin = (z - *lowest) / kBinM;
+    if (bin < counts.size()) ++counts[static_cast<size_t>(bin)];
+  }
+  const auto mode = static_cast<float>(std::ranges::max_element(counts) - counts.begin());
+  return *lowest + ((mode + 0.5F) * kBinM);
+}
+
+Eigen::Isometry3d PoseOf(const Box& box) {
+  return Eigen::Translation3d(box.center) * Eigen::AngleAxisd(box.yaw, Eigen::Vector3d::UnitZ());
+}
+
+// Calls `visit(index, local, outside)` for the points within `reach` of the box. `outside` is how
+// far a point lies beyond the box's faces.
+template <typename Visit>
+void ForEachNear(const PointGrid& grid, const Box& box, float reach, Visit visit) {
+  Box grown = {.center = box.center, .yaw = box.yaw, .size = box.size.array() + (2 * reach)};
+  Eigen::AlignedBox2d area;
+  for (const Eigen::Vector2d& corner : Footprint(grown)) area.extend(corner);
+  const Eigen::Isometry3f box_from_world = PoseOf(box).inverse().cast<float>();
+  const Vector3f half = box.size.cast<float>() / 2;
+  grid.ForEachOver(area, [&](int i) {
+    const Vector3f local = box_from_world * grid.points()[i];
+    const float outside = std::max((local.cwiseAbs() - half).maxCoeff(), 0.0F);
+    if (outside <= reach) visit(i, local, outside);
+  });
+}
+
+// The extent of `values` without the strays at each end.
+std::pair<float, float> Bulk(std::vector<float>& values) {
+  const auto strays = static_cast<ptrdiff_t>(kStrayShare * static_cast<float>(values.size()));
+  std::ranges::nth_element(values, values.begin() + strays);
+  const float low = values[strays];
+  std::ranges::nth_element(values, values.end() - 1 - strays);
+  return {low, *(values.end() - 1 - strays)};
+}
+
+// `coordinates` are those of the box's points, along each of its axes.
+void Wrap(std::array<std::vector<float>, 3>& coordinates, float floor, Box& box) {
+  Eigen::Vector3d low;
+  Eigen::Vector3d high;
+  for (int axis = 0; axis < 3; ++axis) std::tie(low[axis], high[axis]) = Bulk(coordinates[axis]);
+  // Its feet were left out with the floor.
+  if (box.center.z() + low.z() < floor + (2 * kFloorM)) low.z() = floor - box.center.z();
+  box.center = PoseOf(box) * ((low + high) / 2);
+  box.size = (high - low).cwiseMax(kLeastSizeM);
+}
+
+int64_t CountVoxels(const PointGrid& grid, const Box& box, double voxel_m) {
+  const Vector3f half = box.size.cast<float>() / 2;
+  const auto per_m = static_cast<float>(1 / voxel_m);
+  const Eigen::Array3i cells = (half.array() * 2 * per_m).cast<int>() + 1;
+  std::vector<bool> occupied(cells.cast<int64_t>().prod());
+  int64_t count = 0;
+  ForEachNear(grid, box, 0, [&](int /*index*/, const Vector3f& local, float /*outside*/) {
+    const Eigen::Array3i cell = ((local + half).array() * per_m).cast<int>().min(cells - 1);
+    auto bit = occupied[(((int64_t{cell.z()} * cells.y()) + cell.y()) * cells.x()) + cell.x()];
+    count += bit ? 0 : 1;
+    bit = true;
+  });
+  return count;
+}
+
+}  // namespace
+
+void FitBoxes(const PointGrid& grid, const std::vector<bool>& on_wall, double voxel_m,
+              std::vector<Box>& boxes) {
+  if (grid.points().empty()) boxes.clear();
+  if (boxes.empty()) return;
+  const float floor = FloorLevel(grid.points());
+
+  // A point belongs to every box that holds it, and otherwise to the nearest.
+  std::vector<float> nearest(grid.points().size(), std::numeric_limits<float>::infinity());
+  for (const Box& box : boxes) {
+    ForEachNear(grid, box, kReachM, [&](int i, const Vector3f& /*local*/, float outside) {
+      nearest[i] = std::min(nearest[i], outside);
+    });
+  }
+
+  std::vector<Box> fitted;
+  for (Box& box : boxes) {
+    std::array<std::vector<float>, 3> coordinates;
+    int shared_with_wall = 0;
+    ForEachNear(grid, box, kReachM, [&](int i, const Vector3f& local, float outside) {
+      if (outside > nearest[i] || grid.points()[i].z() < floor + kFloorM) return;
+      if (on_wall[i]) {
+        ++shared_with_wall;
+      } else {
+        for (int axis = 0; axis < 3; ++axis) coordinates[axis].push_back(local[axis]);
+      }
+    });
+    if (std::ssize(coordinates[0]) >= kLeastPoints) {
+      Wrap(coordinates, floor, box);
+    } else if (shared_with_wall < kLeastPoints) {
+      continue;  // What is flush with a wall, as a picture is, stays as the model drew it.
+    }
+    box.support = CountVoxels(grid, box, voxel_m);
+    fitted.push_back(std::move(box));
+  }
+  boxes = std::move(fitted);
+}
+
+}  // namespace sope

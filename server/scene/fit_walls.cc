@@ -1,0 +1,121 @@
+#include "server/scene/fit_walls.h"
+
+#include <Eigen/LU>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "server/scene/wall_axes.h"
+
+namespace sope {
+namespace {
+
+constexpr double kFaceM = 0.05;    // A scanned wall's points lie this near to its plane.
+constexpr double kSearchM = 0.15;  // The model's walls lie this near to the true ones.
+constexpr double kCornerM = 0.3;   // Ends this near to each other belong to one corner.
+constexpr double kShortWallM = 1;
+constexpr double kLeastCornerSine = 0.3;
+constexpr int kLeastPoints = 10;
+constexpr int kFitRounds = 3;
+
+// Calls `visit(index, local)` for the points within `reach` of the wall.
+template <typename Visit>
+void ForEachNear(const PointGrid& grid, const Wall& wall, double reach, Visit visit) {
+  const WallAxes axes(wall);
+  const Eigen::Vector2d rim = Eigen::Vector2d::Constant(reach);
+  const Eigen::AlignedBox2d area(wall.start.cwiseMin(wall.end).head<2>() - rim,
+                                 wall.start.cwiseMax(wall.end).head<2>() + rim);
+  grid.ForEachOver(area, [&](int i) {
+    const Eigen::Vector2d local = axes.Local(grid.points()[i].cast<double>());
+    if (std::abs(local.y()) <= reach && local.x() >= 0 && local.x() <= axes.length()) {
+      visit(i, local);
+    }
+  });
+}
+
+// False if the wall stands in empty space.
+bool Fit(const PointGrid& grid, Wall& wall) {
+  const WallAxes axes(wall);
+  std::vector<Eigen::Vector2d> near;
+  ForEachNear(grid, wall, kSearchM, [&](int i, const Eigen::Vector2d& local) {
+    const double z = grid.points()[i].z() - wall.start.z();  // Neither floor nor ceiling counts.
+    if (z > kSearchM && z < wall.height - kSearchM) near.push_back(local);
+  });
+  if (std::ssize(near) < kLeastPoints) return false;
+
+  // Least squares on the points of the face as it stands, for how far each end should move. A
+  // spring between the ends keeps a short wall from being turned by the walls that it meets.
+  const double stiffness =
+      static_cast<double>(near.size()) * std::pow(kShortWallM / axes.length(), 4);
+  const Eigen::Matrix2d prior = (kLeastPoints * Eigen::Matrix2d::Identity()) +
+                                (stiffness * Eigen::Matrix2d{{1, -1}, {-1, 1}});
+  Eigen::Vector2d shifts = Eigen::Vector2d::Zero();
+  for (int round = 0; round < kFitRounds; ++round) {
+    Eigen::Matrix2d normal = prior;
+    Eigen::Vector2d pull = Eigen::Vector2d::Zero();
+    for (const Eigen::Vector2d& local : near) {
+      const double along = local.x() / axes.length();
+      const Eigen::Vector2d weights(1 - along, along);
+      if (std::abs(local.y() - weights.dot(shifts)) > kFaceM) continue;
+      normal += weights * weights.transpose();
+      pull += weights * local.y();
+    }
+    shifts = normal.inverse() * pull;
+  }
+  wall.start = axes.At(0, shifts[0], wall.start.z());
+  wall.end = axes.At(axes.length(), shifts[1], wall.end.z());
+  return true;
+}
+
+// Wall i's start is end 2i, and its end is end 2i + 1.
+Eigen::Vector3d& EndOf(std::vector<Wall>& walls, size_t end) {
+  return end % 2 == 0 ? walls[end / 2].start : walls[end / 2].end;
+}
+
+}  // namespace
+
+void FitWalls(const PointGrid& grid, std::vector<Wall>& walls) {
+  std::vector<Wall> fitted;
+  for (Wall wall : walls) {
+    if (Fit(grid, wall)) fitted.push_back(wall);
+  }
+  walls = std::move(fitted);
+}
+
+void CloseCorners(std::vector<Wall>& walls) {
+  const std::vector<WallAxes> axes(walls.begin(), walls.end());
+  // Where rooms meet, several corners lie close. A room's own walls run head to tail.
+  std::multimap<std::pair<bool, double>, std::pair<size_t, size_t>> corners;
+  for (size_t a = 0; a < 2 * walls.size(); ++a) {
+    for (size_t b = 0; b < a; ++b) {
+      const double gap = (EndOf(walls, a) - EndOf(walls, b)).norm();
+      if (gap > kCornerM) continue;
+      corners.emplace(std::pair(a % 2 == b % 2, gap), std::pair(a, b));
+    }
+  }
+  std::vector<bool> closed(2 * walls.size());
+  for (const auto& [rank, ends] : corners) {
+    const auto [a, b] = ends;
+    const double sine = axes[a / 2].along().dot(axes[b / 2].left());
+    if (closed[a] || closed[b] || std::abs(sine) < kLeastCornerSine) continue;
+    const double step = -axes[b / 2].Local(EndOf(walls, a)).y() / sine;
+    const Eigen::Vector2d corner = EndOf(walls, a).head<2>() + (step * axes[a / 2].along());
+    const auto keeps_most_of_wall = [&](size_t end) {
+      const double moved = (corner - EndOf(walls, end).head<2>()).norm();
+      return moved <= kCornerM && moved < axes[end / 2].length() / 2;
+    };
+    if (!keeps_most_of_wall(a) || !keeps_most_of_wall(b)) continue;
+    EndOf(walls, a).head<2>() = EndOf(walls, b).head<2>() = corner;
+    closed[a] = closed[b] = true;
+  }
+}
+
+std::vector<bool> MarkWallPoints(const PointGrid& grid, const std::vector<Wall>& walls) {
+  std::vector<bool> on_wall(grid.points().size());
+  for (const Wall& wall : walls) {
+    ForEachNear(grid, wall, kFaceM, [&](int i, const Eigen::Vector2d&) { on_wall[i] = true; });
+  }
+  return on_wall;
+}
+
+}  // namespace sope

@@ -1,0 +1,85 @@
+#include "server/scene/stitch.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "server/scene/fit_walls.h"
+#include "server/scene/wall_axes.h"
+
+namespace sope {
+namespace {
+
+// Two tiles may place one thing this far apart. Both keep what is so near to their seam, and the
+// duplicate goes afterwards.
+constexpr double kSeamM = 0.15;
+
+// The part of the wall that is over `area`, unless it is a stub that only crosses the seam.
+std::optional<Wall> Clip(Wall wall, const Eigen::AlignedBox2d& area) {
+  const Eigen::Vector3d run = wall.end - wall.start;
+  double first = 0;
+  double last = 1;
+  for (int axis = 0; axis < 2; ++axis) {
+    const double to_min = area.min()[axis] - wall.start[axis];
+    const double to_max = area.max()[axis] - wall.start[axis];
+    if (run[axis] == 0) {
+      if (to_min > 0 || to_max < 0) return std::nullopt;
+      continue;
+    }
+    first = std::max(first, std::min(to_min / run[axis], to_max / run[axis]));
+    last = std::min(last, std::max(to_min / run[axis], to_max / run[axis]));
+  }
+  if (first == 0 && last == 1) return wall;
+  if ((last - first) * run.norm() <= 2 * kSeamM) return std::nullopt;
+  wall.end = wall.start + (last * run);
+  wall.start += first * run;
+  return wall;
+}
+
+// Adds `wall`, as one with any of the first `earlier` walls that it continues.
+void Join(Wall wall, size_t& earlier, std::vector<Wall>& walls) {
+  for (size_t i = earlier; i-- > 0;) {
+    const Wall& other = walls[i];
+    if (!RunTheSameWay(wall, other) || SharedLength(wall, other) < kSeamM) continue;
+    const WallAxes axes(wall);
+    const double bottom = (wall.start.z() + other.start.z()) / 2;
+    if (axes.Local(other.start).x() < 0) wall.start = other.start;
+    if (axes.Local(other.end).x() > axes.length()) wall.end = other.end;
+    wall.start.z() = wall.end.z() = bottom;
+    wall.height = std::max(wall.height, other.height);
+    wall.score = std::max(wall.score, other.score);
+    walls.erase(walls.begin() + static_cast<ptrdiff_t>(i));
+    --earlier;
+  }
+  walls.push_back(wall);
+}
+
+}  // namespace
+
+Scene Stitch(std::span<const Patch> patches) {
+  Draft whole;
+  for (const auto& [core, draft] : patches) {
+    const Eigen::AlignedBox2d area(core.min().array() - kSeamM, core.max().array() + kSeamM);
+    size_t from_other_tiles = whole.walls.size();
+    for (const Wall& wall : draft.walls) {
+      if (const std::optional<Wall> part = Clip(wall, area)) {
+        Join(*part, from_other_tiles, whole.walls);
+      }
+    }
+    for (const auto openings : {&Draft::doors, &Draft::windows}) {
+      for (const Wall& opening : draft.*openings) {
+        const Eigen::Vector2d middle = (opening.start + opening.end).head<2>() / 2;
+        if (area.contains(middle)) (whole.*openings).push_back(opening);
+      }
+    }
+    for (const Box& box : draft.boxes) {
+      if (area.contains(box.center.head<2>())) whole.boxes.push_back(box);
+    }
+  }
+  DropDuplicates(whole);
+  CloseCorners(whole.walls);
+  return ToScene(std::move(whole));
+}
+
+}  // namespace sope
