@@ -10,8 +10,8 @@
 namespace sope {
 namespace {
 
-constexpr int64_t kWholeScanPoints = 200'000;
-constexpr int64_t kLargeScanStride = 16;  // A building needs more points than a room.
+constexpr int64_t kRoomPoints = 65'536;
+constexpr int64_t kLargeScanStride = 8;  // A building needs more points than a room.
 constexpr int64_t kOriginPoints = 255;
 constexpr double kFarthestOffset = 1e15;  // Its square is still a float.
 
@@ -44,7 +44,7 @@ std::vector<int64_t> SpreadIndices(int64_t count, int64_t wanted) {
 
 Sample DrawSample(const PointView& points) {
   std::vector<int64_t> indices =
-      SpreadIndices(points.count, std::max(kWholeScanPoints, points.count / kLargeScanStride));
+      SpreadIndices(points.count, std::max(kRoomPoints, points.count / kLargeScanStride));
   std::erase_if(indices, [&](int64_t i) { return !IsFinite(points.Position(i)); });
   if (indices.empty()) return {};
 

@@ -13,7 +13,8 @@ struct Sample {
   std::vector<Eigen::Vector3f> offsets;              // From `origin`.
 };
 
-// A room-sized scan is taken whole, so the order of its points does not matter.
+// Chooses by index, so a scan gives the same points however it is posed. A small one is taken
+// whole.
 Sample DrawSample(const PointView& points);
 
 // One index from each of `wanted` equal runs of [0, count), or every index if there are no more

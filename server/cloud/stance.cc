@@ -123,6 +123,7 @@ Stance Stand(std::span<const Facet> facets, const Eigen::Matrix3f& rotation) {
     stance.surfaces.push_back(
         {.center = stance.rotation * facet.center,
          .area = area,
+         .flat = facet.flat() ? area : 0,
          .level = area * Facing(facet.normal, z),
          .wall = wall,
          .oblique = wall - area * (Facing(facet.normal, x) + Facing(facet.normal, y))});

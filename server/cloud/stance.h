@@ -20,7 +20,8 @@ struct Stance {
   struct Surface {
     Eigen::Vector3f center;
     float area = 0;
-    float level = 0;    // How much of the area lies level,
+    float flat = 0;     // How much of the area is flat,
+    float level = 0;    // lies level,
     float wall = 0;     // stands upright,
     float oblique = 0;  // and stands upright but off the axes.
     int storey = 0;

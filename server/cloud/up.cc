@@ -55,7 +55,7 @@ double LogOddsOfUpright(const Stance& stance) {
   const float tallness = std::log(sides.z() / std::sqrt(sides.x() * sides.y()));
   const float floor = stance.Sum([](const Surface& s) { return s.rise < 0.04F ? s.level : 0; });
   const auto clutter = [](const Surface& s) { return std::max(0.0F, s.area - s.level - s.wall); };
-  const float flat = stance.Sum([](const Surface& s) { return s.level + s.wall; }) + kTraceArea;
+  const float flat = stance.Sum(&Surface::flat) + kTraceArea;
 
   const std::vector<Column> columns = OccupiedColumns(stance);
   float reaching_top = 0;
@@ -70,7 +70,7 @@ double LogOddsOfUpright(const Stance& stance) {
          + 12 * furnished                              // all over the floor,
          - 18 * Lowness(stance, &Surface::wall)        // and hide the foot of the walls.
          + 4.8 * reaching_top                          // Walls rise to one height.
-         + 45 * stance.Sum(&Surface::oblique) / flat;  // Things are turned about the vertical only.
+         + 50 * stance.Sum(&Surface::oblique) / flat;  // Things are turned about the vertical only.
 }
 
 }  // namespace
@@ -91,11 +91,15 @@ std::vector<UpCandidate> RankUps(std::span<const Facet> facets, const Eigen::Mat
 }
 
 bool LooksBuilt(const Stance& stance) {
-  constexpr float kMinSquareArea = 0.15;  // A ball has 0.03.
+  constexpr float kMinFlatArea = 0.05;    // Noise has a little, by chance.
+  constexpr float kMinSquareShare = 0.3;  // Of the flat area. A ball has 0.03.
+  constexpr float kMinWallShare = 0.01;   // Likewise. Open ground has none.
   constexpr float kMinDepth = 0.01;       // Of its width. A hall 60 m wide has 0.04.
+  const float flat = stance.Sum(&Surface::flat);
+  const float square = stance.Sum([](const Surface& s) { return s.level + s.wall - s.oblique; });
   const Eigen::Vector3f sides = stance.extent.sizes();
-  return stance.Sum([](const Surface& s) { return s.level + s.wall - s.oblique; }) >
-             kMinSquareArea &&
+  return flat > kMinFlatArea && square > kMinSquareShare * flat &&
+         stance.Sum(&Surface::wall) > kMinWallShare * flat &&
          sides.minCoeff() > kMinDepth * sides.maxCoeff();
 }
 
