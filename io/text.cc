@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
 #include "io/cells.h"
@@ -75,9 +75,8 @@ class RowParser {
 class LastNumbers {
  public:
   void Note(std::string_view number) {
-    const auto mark =
-        std::find_if(number.rbegin(), number.rend(), [](char c) { return c == '.' || c == ','; });
-    const int64_t decimals = mark == number.rend() ? 0 : mark - number.rbegin();
+    const size_t mark = number.find_last_of(".,");
+    const size_t decimals = mark == std::string_view::npos ? 0 : number.size() - mark - 1;
     lost_digits_ = uniform_ && rows_ >= kRowsThatShowAFormat && decimals < decimals_;
     uniform_ &= rows_++ == 0 || decimals == decimals_;
     decimals_ = decimals;
@@ -87,7 +86,7 @@ class LastNumbers {
 
  private:
   int64_t rows_ = 0;
-  int64_t decimals_ = 0;
+  size_t decimals_ = 0;
   bool uniform_ = true;
   bool lost_digits_ = false;
 };
@@ -110,8 +109,8 @@ absl::StatusOr<Scan> ParseText(std::string_view file) {
       return lines.ErrorAtLine("there are more rows than the count above them says");
     }
     if (const absl::Status status = parser.Add(cells); !status.ok()) {
-      return lines.ErrorAtLine(absl::StrFormat(
-          "%s%s", status.message(), lines.rest().empty() ? "; is the file cut off?" : ""));
+      return lines.ErrorAtLine(
+          absl::StrCat(status.message(), lines.rest().empty() ? "; is the file cut off?" : ""));
     }
     last_numbers.Note(cells[head.names.size() - 1]);
     if (rows_due) --*rows_due;

@@ -57,7 +57,7 @@ absl::Status CheckStart(std::string_view file) {
   if (!IsCompressed(file)) return absl::OkStatus();
   // Compressed points start with the place of the table of chunks, which follows them.
   const std::string_view body = file.substr(Load<uint32_t>(&file[kPointOffsetAt]));
-  if (body.size() < 8 || Load<uint64_t>(body.data()) > file.size() - 8) {
+  if (body.size() < 8 || Load<uint64_t>(&body.front()) > file.size() - 8) {
     return Invalid("the file is cut off, or was never closed: its table of chunks is missing");
   }
   return absl::OkStatus();
@@ -120,7 +120,7 @@ absl::Status ConvertCompressed(const Reader& reader, std::string_view file, PlyW
     return Invalid("points with waveforms cannot be read as LAZ: save them as LAS");
   }
   std::string_view table = file.substr(Load<uint64_t>(&file[header.point_offset]));
-  const auto [version, chunks] = Load<std::array<uint32_t, 2>>(table.data());
+  const auto [version, chunks] = Load<std::array<uint32_t, 2>>(&table.front());
   if (chunks == 0) return absl::OkStatus();  // laz-perf has checked that there are no points.
   table.remove_prefix(8);
   const uint64_t chunk_size = reader.lazVlr().chunk_size;

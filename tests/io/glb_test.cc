@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/substitute.h"
 #include "tests/core/bytes.h"
 #include "tests/io/points.h"
 
@@ -14,10 +15,10 @@ using ::testing::HasSubstr;
 std::string Glb(std::string_view nodes, int vertices = 3) {
   const std::string data = Bytes(1.F, 0.F, 0.F, 0.F, 1.F, 0.F, 0.F, 0.F, 1.F) +
                            Bytes(0xFF0033FF, 0xFF0033FF, 0xFF030201);
-  std::string json = absl::StrFormat(
-      R"({"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}], "nodes": [%s],
+  std::string json = absl::Substitute(
+      R"({"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}], "nodes": [$0],
           "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "COLOR_0": 1}}]}],
-          "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": %d},
+          "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": $1},
                         {"bufferView": 1, "componentType": 5121, "type": "VEC4", "count": 3,
                          "normalized": true}],
           "bufferViews": [{"buffer": 0, "byteLength": 36},
