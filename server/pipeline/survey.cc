@@ -1,12 +1,14 @@
 #include "server/pipeline/survey.h"
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/time/clock.h"
 #include "core/status_macros.h"
+#include "server/pipeline/drift.h"
 #include "server/pipeline/storeys.h"
 #include "server/pipeline/tiles.h"
 #include "server/pipeline/views.h"
@@ -30,35 +32,48 @@ bool IsCrowded(const Tile& tile, std::span<const Sighting> views) {
   return 2 * std::ranges::count_if(views, overflowed) >= std::ssize(views);
 }
 
-Patch Settle(const Tile& tile, std::span<const Sighting> views, double voxel_m) {
+Draft Settle(const Tile& tile, std::span<const Sighting> views, double voxel_m) {
   std::vector<Draft> drafts;
   for (const Sighting& view : views) drafts.push_back(ToDraft(view.scene));
-  return {tile.core, Refine(Vote(drafts), ViewOf(tile.cloud), voxel_m)};
+  return Refine(Vote(drafts), ViewOf(tile.cloud), voxel_m);
 }
 
 class Surveyor {
  public:
   Surveyor(const SurveyOptions& options, Reader& reader) : options_(options), reader_(reader) {}
 
-  // Crowded tiles are halved and read again.
-  absl::Status Read(std::span<const Tile> tiles, int halvings_left) {
+  // Returns the halves of the tiles that proved crowded, if `may_halve`, for another round.
+  absl::StatusOr<std::vector<Tile>> Read(std::vector<Tile> tiles, bool may_halve) {
+    const bool whole_scan = tiles.size() == 1;  // And so already level.
     std::vector<Tile> halves;
     for (size_t first = 0; first < tiles.size(); first += kTilesPerBatch) {
-      const auto batch = tiles.subspan(first, std::min(kTilesPerBatch, tiles.size() - first));
-      SOPE_ASSIGN_OR_RETURN(const auto sightings, ReadViews(batch, options_.views, reader_));
-      for (size_t i = 0; i < batch.size(); ++i) {
-        const bool crowded = IsCrowded(batch[i], sightings[i]);
-        if (auto sides = crowded && halvings_left > 0 ? Halve(batch[i]) : std::nullopt) {
-          std::ranges::move(*sides, std::back_inserter(halves));
-          continue;
-        }
-        const absl::Time began = absl::Now();
-        patches_.push_back(Settle(batch[i], sightings[i], options_.voxel_m));
-        survey_.truncated |= crowded;
-        survey_.finishing += absl::Now() - began;
+      const auto batch =
+          std::span(tiles).subspan(first, std::min(kTilesPerBatch, tiles.size() - first));
+      std::vector<Eigen::Affine3d> scan_from_tile(batch.size(), Eigen::Affine3d::Identity());
+      for (size_t i = 0; i < batch.size() && !whole_scan; ++i) {
+        const Eigen::Isometry3d tile_from_scan = UndoDrift(batch[i].cloud);
+        batch[i].cloud = Moved(std::move(batch[i].cloud), tile_from_scan);
+        scan_from_tile[i] = tile_from_scan.inverse();
       }
+      SOPE_ASSIGN_OR_RETURN(const auto sightings, ReadViews(batch, options_.views, reader_));
+
+      const absl::Time began = absl::Now();
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const Tile tile = std::move(batch[i]);
+        const bool crowded = IsCrowded(tile, sightings[i]);
+        if (crowded && may_halve) {
+          if (auto sides = Halve({Moved(tile.cloud, scan_from_tile[i]), tile.core})) {
+            std::ranges::move(*sides, std::back_inserter(halves));
+            continue;
+          }
+        }
+        const Draft draft = Settle(tile, sightings[i], options_.voxel_m);
+        patches_.push_back({tile.core, Transformed(draft, scan_from_tile[i])});
+        survey_.truncated |= crowded;
+      }
+      survey_.finishing += absl::Now() - began;
     }
-    return halves.empty() ? absl::OkStatus() : Read(halves, halvings_left - 1);
+    return halves;
   }
 
   Survey Finish() && {
@@ -83,7 +98,9 @@ absl::StatusOr<Survey> SurveyCloud(Cloud cloud, const SurveyOptions& options, Re
     std::ranges::move(CutIntoTiles(std::move(storey)), std::back_inserter(tiles));
   }
   Surveyor surveyor(options, reader);
-  SOPE_RETURN_IF_ERROR(surveyor.Read(tiles, kMaxHalvings));
+  for (int round = 0; !tiles.empty(); ++round) {
+    SOPE_ASSIGN_OR_RETURN(tiles, surveyor.Read(std::move(tiles), round < kMaxHalvings));
+  }
   return std::move(surveyor).Finish();
 }
 

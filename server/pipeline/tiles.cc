@@ -105,6 +105,12 @@ Eigen::AlignedBox3d BoundsOf(const Cloud& cloud) {
   return bounds.cast<double>();
 }
 
+Cloud Moved(Cloud cloud, const Eigen::Affine3d& to_from) {
+  const Eigen::Affine3f move = to_from.cast<float>();
+  for (CloudPoint& point : cloud) point.position = move * point.position;
+  return cloud;
+}
+
 std::vector<Tile> CutIntoTiles(Cloud storey) {
   std::vector<Tile> uncut;
   uncut.push_back({.cloud = std::move(storey)});

@@ -21,6 +21,7 @@ struct Tile {
 };
 
 Eigen::AlignedBox3d BoundsOf(const Cloud& cloud);
+Cloud Moved(Cloud cloud, const Eigen::Affine3d& to_from);
 
 // Tiles that are at most kMaxTileM a side. A storey that is no larger is one tile. Cuts follow gaps
 // and walls where there are any.

@@ -47,11 +47,6 @@ Eigen::Affine3d ViewFromTile(const View& view, bool may_be_oblique) {
          Eigen::Scaling(view.mirrored ? -1.0 : 1.0, 1.0, 1.0);
 }
 
-Cloud Moved(Cloud cloud, const Eigen::Affine3f& to_from) {
-  for (CloudPoint& point : cloud) point.position = to_from * point.position;
-  return cloud;
-}
-
 }  // namespace
 
 absl::StatusOr<std::vector<std::vector<Sighting>>> ReadViews(std::span<const Tile> tiles,
@@ -64,7 +59,7 @@ absl::StatusOr<std::vector<std::vector<Sighting>>> ReadViews(std::span<const Til
     const bool may_be_oblique = options.oblique && FitsObliquely(tile.cloud);
     for (int i = 0; i < options.count; ++i) {
       moves.push_back(ViewFromTile(kViews[i], may_be_oblique));
-      if (i > 0) copies.push_back(Moved(tile.cloud, moves.back().cast<float>()));
+      if (i > 0) copies.push_back(Moved(tile.cloud, moves.back()));
       batch.push_back(ViewOf(i > 0 ? copies.back() : tile.cloud));
     }
   }

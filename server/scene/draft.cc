@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/geometry.h"
+#include "core/transform.h"
 #include "server/scene/wall_axes.h"
 
 namespace sope {
@@ -106,6 +107,15 @@ Scene ToScene(Draft draft) {
   scene.doors = Attach(draft.doors, scene.walls);
   scene.windows = Attach(draft.windows, scene.walls);
   return scene;
+}
+
+Draft Transformed(Draft draft, const Eigen::Affine3d& to_from) {
+  for (auto* rectangles : {&draft.walls, &draft.doors, &draft.windows}) {
+    *rectangles = Transformed(Scene{.walls = std::move(*rectangles)}, to_from).walls;
+    for (Wall& wall : *rectangles) wall.start.z() = wall.end.z() = (wall.start + wall.end).z() / 2;
+  }
+  draft.boxes = Transformed(Scene{.boxes = std::move(draft.boxes)}, to_from).boxes;
+  return draft;
 }
 
 bool RunTheSameWay(const Wall& a, const Wall& b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Geometry>
 #include <vector>
 
 #include "core/scene.h"
@@ -20,6 +21,9 @@ Draft ToDraft(const Scene& scene);
 
 // Sets each opening into the wall that it lies in, and drops it if there is none.
 Scene ToScene(Draft draft);
+
+// As for a scene. What `to_from` tilts is stood up again.
+Draft Transformed(Draft draft, const Eigen::Affine3d& to_from);
 
 // Whether the two face the same way. Those that do not may be the two sides of a partition.
 bool RunTheSameWay(const Wall& a, const Wall& b);

@@ -1,6 +1,7 @@
 #include "server/scene/fit_walls.h"
 
 #include <Eigen/LU>
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -14,6 +15,8 @@ constexpr double kFaceM = 0.05;    // A scanned wall's points lie this near to i
 constexpr double kSearchM = 0.15;  // The model's walls lie this near to the true ones.
 constexpr double kCornerM = 0.3;   // Ends this near to each other belong to one corner.
 constexpr double kShortWallM = 1;
+constexpr double kStretchM = 0.2;
+constexpr double kLeastSeenShare = 0.4;  // Of the stretches of a wall, those that have a point.
 constexpr double kLeastCornerSine = 0.3;
 constexpr int kLeastPoints = 10;
 constexpr int kFitRounds = 3;
@@ -50,18 +53,31 @@ bool Fit(const PointGrid& grid, Wall& wall) {
   const Eigen::Matrix2d prior = (kLeastPoints * Eigen::Matrix2d::Identity()) +
                                 (stiffness * Eigen::Matrix2d{{1, -1}, {-1, 1}});
   Eigen::Vector2d shifts = Eigen::Vector2d::Zero();
+  const auto weights_at = [&](double x) {
+    return Eigen::Vector2d(1 - (x / axes.length()), x / axes.length());
+  };
+  const auto on_face = [&](const Eigen::Vector2d& local) {
+    return std::abs(local.y() - weights_at(local.x()).dot(shifts)) <= kFaceM;
+  };
   for (int round = 0; round < kFitRounds; ++round) {
     Eigen::Matrix2d normal = prior;
     Eigen::Vector2d pull = Eigen::Vector2d::Zero();
     for (const Eigen::Vector2d& local : near) {
-      const double along = local.x() / axes.length();
-      const Eigen::Vector2d weights(1 - along, along);
-      if (std::abs(local.y() - weights.dot(shifts)) > kFaceM) continue;
+      if (!on_face(local)) continue;
+      const Eigen::Vector2d weights = weights_at(local.x());
       normal += weights * weights.transpose();
       pull += weights * local.y();
     }
     shifts = normal.inverse() * pull;
   }
+
+  std::vector<bool> seen(static_cast<size_t>(axes.length() / kStretchM) + 1);
+  for (const Eigen::Vector2d& local : near) {
+    if (on_face(local)) seen[static_cast<size_t>(local.x() / kStretchM)] = true;
+  }
+  if (static_cast<double>(std::ranges::count(seen, true)) * kStretchM <
+      kLeastSeenShare * axes.length())
+    return false;
   wall.start = axes.At(0, shifts[0], wall.start.z());
   wall.end = axes.At(axes.length(), shifts[1], wall.end.z());
   return true;

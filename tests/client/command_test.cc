@@ -173,10 +173,10 @@ TEST_F(CommandTest, SaysWhatIsWrongWithACommandLineOrAnAddress) {
   EXPECT_EQ(Sope({}), 2);
   EXPECT_EQ(Sope({"info", scan, "--format", "svg"}), 2);
   EXPECT_THAT(err, HasSubstr("{json,table}"));
-  setenv("SOPE_QUALITY", "best", 1);
+  setenv("SOPE_QUALITY", "finest", 1);
   EXPECT_EQ(Sope({"graph", scan}), 2);
   unsetenv("SOPE_QUALITY");
-  EXPECT_THAT(err, HasSubstr("SOPE_QUALITY: 'best'"));
+  EXPECT_THAT(err, HasSubstr("SOPE_QUALITY: 'finest'"));
   EXPECT_EQ(Sope({"graph", scan, "--server", "unix:" + folder / "none", "--retry-for", "0"}), 1);
   EXPECT_THAT(err, HasSubstr(folder / "none: "));
 }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <Eigen/Geometry>
+
+#include "server/cloud/cloud.h"
+
+namespace sope {
+
+// A large scan bends, so that its parts lean though the whole is level. This is the turn about its
+// middle that levels one part: the identity if it shows no floor or walls to go by.
+Eigen::Isometry3d UndoDrift(const Cloud& part);
+
+}  // namespace sope
