@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <utility>
 #include <vector>
 
 namespace sope {
@@ -13,6 +14,7 @@ namespace {
 constexpr float kToleranceSquared = 0.067F;  // sin^2 of 15 degrees.
 constexpr int kSeeds = 32;                   // Directions that a search starts from.
 constexpr int kRefinements = 8;
+constexpr float kRivalShare = 1.0F / 3;  // With less than this of the most area, three cannot win.
 
 // Tukey's biweight of an angle, from its squared sine.
 float Closeness(float sine_squared) {
@@ -73,15 +75,26 @@ float Flanking(const Eigen::Vector3f& normal, const Eigen::Vector3f& axis) {
 }
 
 Eigen::Matrix3f FindAxes(std::span<const Facet> facets) {
-  Eigen::Vector3f first = Eigen::Vector3f::UnitZ();
-  float most = 0;
+  std::vector<std::pair<float, Eigen::Vector3f>> seeds;
   for (const Eigen::Vector3f& seed : SeedNormals(facets, [](const auto&) { return true; })) {
-    const float area = AreaFacing(facets, seed);
-    if (area <= most) continue;
-    most = area;
-    first = seed;
+    seeds.emplace_back(AreaFacing(facets, seed), seed);
   }
-  return SquareWalls(facets, RefineVertical(facets, first));
+  std::ranges::stable_sort(seeds, std::greater(), [](const auto& seed) { return seed.first; });
+
+  // The largest surface may be a sloping roof, so try each large one that the best axes leave out.
+  Eigen::Matrix3f best = Eigen::Matrix3f::Identity();
+  float most = 0;
+  for (const auto& [area, seed] : seeds) {
+    if (area < kRivalShare * seeds.front().first) break;
+    if (most > 0 && (best * seed).cwiseAbs2().maxCoeff() > 1 - kToleranceSquared) continue;
+    const Eigen::Matrix3f axes = SquareWalls(facets, RefineVertical(facets, seed));
+    float faced = 0;
+    for (int axis = 0; axis < 3; ++axis) faced += AreaFacing(facets, axes.row(axis));
+    if (faced <= most) continue;
+    most = faced;
+    best = axes;
+  }
+  return best;
 }
 
 Eigen::Vector3f RefineVertical(std::span<const Facet> facets, Eigen::Vector3f vertical) {

@@ -17,6 +17,7 @@ using Points = std::span<Eigen::Vector3f>;
 
 constexpr int kMinPoints = 6;  // Fewer lie in a plane by chance.
 constexpr int kMaxLeafPoints = 24;
+constexpr int kMaxSheetPoints = 200;  // Larger pieces seldom hold nothing else.
 constexpr int kParallelPoints = 8192;
 // A piece is flat if it is this thin for its width, and this wide for its length. One ring of a
 // lidar is too narrow, and says nothing of the surface that it lies on.
@@ -56,19 +57,33 @@ Spread SpreadOf(Points points) {
           solver.eigenvectors().cast<float>()};
 }
 
-Facet FacetOf(const Spread& spread) {
+Facet FacetOf(const Spread& spread, int64_t points) {
   const double thickness = spread.deviations[0];
   const double width = spread.deviations[1];
   const double length = spread.deviations[2];
   const bool flat = thickness < kMaxThickness * width && width > kMinWidth * length;
   return {.center = spread.mean,
           .normal = flat ? spread.directions.col(0).eval() : Eigen::Vector3f::Zero(),
-          .area = static_cast<float>(12 * width * length)};  // A side of a has variance a^2 / 12.
+          .area = static_cast<float>(12 * width * length),  // A side of a has variance a^2 / 12.
+          .points = static_cast<int>(points)};
+}
+
+// Whether the points lie in two sheets, as on the faces of a partition or a slab. Their mean
+// distance from the middle is then their deviation; it is 0.87 of that if they fill the space.
+bool IsTwoSheets(Points points, const Spread& spread) {
+  if (points.size() > kMaxSheetPoints || spread.deviations[0] < 0.1 * spread.deviations[1]) {
+    return false;
+  }
+  float distance = 0;
+  for (const Eigen::Vector3f& point : points) {
+    distance += std::abs(spread.directions.col(0).dot(point - spread.mean));
+  }
+  return distance > 0.92 * spread.deviations[0] * static_cast<double>(points.size());
 }
 
 // std::partition without its branch, which here is a coin toss.
 std::array<Points, 2> Halve(Points points, const Spread& spread) {
-  const Eigen::Vector3f along = spread.directions.col(2);
+  const Eigen::Vector3f along = spread.directions.col(IsTwoSheets(points, spread) ? 0 : 2);
   const float middle = along.dot(spread.mean);
   size_t low = 0;
   for (Eigen::Vector3f& slot : points) {
@@ -85,7 +100,7 @@ int64_t Cut(Points points, std::vector<Facet>& facets) {
   const int64_t count = std::ssize(points);
   if (count < kMinPoints) return 0;
   const Spread spread = SpreadOf(points);
-  const Facet whole = FacetOf(spread);
+  const Facet whole = FacetOf(spread, count);
   const auto first = std::ssize(facets);
 
   if (count > kMaxLeafPoints) {

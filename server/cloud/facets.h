@@ -11,6 +11,7 @@ struct Facet {
   Eigen::Vector3f center;
   Eigen::Vector3f normal;  // Of either sign. Zero where the piece is not flat.
   float area = 0;          // So that what lay near the scanner counts for no more than the rest.
+  int points = 0;
 
   [[nodiscard]] bool flat() const { return !normal.isZero(0); }
 };

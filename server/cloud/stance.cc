@@ -14,7 +14,8 @@ using Surface = Stance::Surface;
 constexpr float kFringeArea = 0.005;  // Left out of the extent at each end.
 constexpr int kExtentBins = 1024;
 constexpr int kSlabBins = 64;
-constexpr float kSlabShare = 0.5;     // A floor slab has this much of the largest one's area.
+// A slab has this much of the largest one's area, which may be a ceiling and a floor together.
+constexpr float kSlabShare = 0.35;
 constexpr float kStoreyShare = 0.6;   // A storey has this much of the tallest one's height,
 constexpr float kStoreysFill = 0.75;  // and together they fill this much of the building.
 
@@ -88,32 +89,39 @@ void PlaceInStorey(Surface& surface, std::span<const Storey> storeys) {
       std::clamp((z - storeys[i].bottom) / (storeys[i].top - storeys[i].bottom), 0.0F, 1.0F);
 }
 
-// The quarter turn about z that points the third moment of the area nearest to +x.
-Eigen::Matrix3f TailAlongX(std::span<const Facet> facets, const Eigen::Matrix3f& rotation,
-                           const Eigen::Vector3d& centroid) {
-  Eigen::Array2d tail = Eigen::Array2d::Zero();
+// The quarter turn about z that lays the points' long side along x. Of those two, it is the one
+// that makes their stronger skew positive.
+Eigen::Matrix3f OwnQuarterTurn(std::span<const Facet> facets, const Eigen::Matrix3f& rotation,
+                               const Eigen::Vector3d& centroid) {
+  Eigen::Array2d spread = Eigen::Array2d::Zero();
+  Eigen::Array2d skew = Eigen::Array2d::Zero();
   for (const Facet& facet : facets) {
-    const Eigen::Vector3f offset = rotation * (facet.center - centroid.cast<float>());
-    tail += facet.area * offset.head<2>().cast<double>().array().cube();
+    const Eigen::Array2d offset =
+        (rotation * (facet.center - centroid.cast<float>())).head<2>().cast<double>();
+    spread += facet.points * offset.square();
+    skew += facet.points * offset.cube();
   }
-  const bool along_x = std::abs(tail.x()) >= std::abs(tail.y());
-  const float cosine = along_x ? std::copysign(1.0F, static_cast<float>(tail.x())) : 0;
-  const float sine = along_x ? 0 : std::copysign(1.0F, static_cast<float>(tail.y()));
-  return Eigen::Matrix3f{{cosine, sine, 0}, {-sine, cosine, 0}, {0, 0, 1}};
+  Eigen::Matrix3f turn = Eigen::Matrix3f::Identity();
+  if (spread.y() > spread.x()) turn.topLeftCorner<2, 2>() << 0, 1, -1, 0;
+  const Eigen::Vector2d turned = turn.topLeftCorner<2, 2>().cast<double>() * skew.matrix();
+  if (turned.sum() < 0) turn.topLeftCorner<2, 2>() *= -1;
+  return turn;
 }
 
 }  // namespace
 
 Stance Stand(std::span<const Facet> facets, const Eigen::Matrix3f& rotation) {
   double total = 0;
+  double points = 0;
   Eigen::Vector3d centroid = Eigen::Vector3d::Zero();
   for (const Facet& facet : facets) {
     total += facet.area;
-    centroid += facet.area * facet.center.cast<double>();
+    points += facet.points;
+    centroid += facet.points * facet.center.cast<double>();
   }
-  centroid /= total;
+  centroid /= points;
 
-  Stance stance = {.rotation = TailAlongX(facets, rotation, centroid) * rotation};
+  Stance stance = {.rotation = OwnQuarterTurn(facets, rotation, centroid) * rotation};
   stance.centroid = stance.rotation * centroid.cast<float>();
   const Eigen::Vector3f x = rotation.row(0), y = rotation.row(1), z = rotation.row(2);
   stance.surfaces.reserve(facets.size());

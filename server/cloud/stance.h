@@ -28,8 +28,8 @@ struct Stance {
     float rise = 0;  // From 0 at its storey's bottom to 1 at the top.
   };
 
-  // Takes the caller's axes to ones with z up and the walls on x and y. Of the four that do, it is
-  // the one that points the scan's longer tail along +x, so that it turns with the cloud.
+  // Takes the caller's axes to ones with z up and the walls on x and y. The scan's own shape picks
+  // one of the four that do, so that it turns with the cloud.
   Eigen::Matrix3f rotation;
   std::vector<Surface> surfaces;
   Eigen::Vector3f centroid;

@@ -48,7 +48,7 @@ float Lowness(const Stance& stance, Weight weight) {
          (stance.Sum(weight) + kTraceArea);
 }
 
-// The weights are those of a logistic regression over the six stances of 600 generated scans and
+// The weights are those of a logistic regression over the six stances of 850 generated scans and
 // of 100 buildings stacked from them, so the sum is calibrated there.
 double LogOddsOfUpright(const Stance& stance) {
   const Eigen::Vector3f sides = stance.extent.sizes();
@@ -64,13 +64,13 @@ double LogOddsOfUpright(const Stance& stance) {
     reaching_top += column.highest > 0.9F ? column.area : 0;
     furnished += static_cast<float>(column.layers[1] + column.layers[2]) / (2.0F * columns.size());
   }
-  return -2.3 * tallness                               // Rooms are wider than they are tall.
+  return -2.9 * tallness                               // Rooms are wider than they are tall.
          + 12 * std::sqrt(floor)                       // There is a floor at the very bottom.
-         + 20 * Lowness(stance, clutter)               // Things lie low,
+         + 19 * Lowness(stance, clutter)               // Things lie low,
          + 12 * furnished                              // all over the floor,
-         - 18 * Lowness(stance, &Surface::wall)        // and hide the foot of the walls.
-         + 4.8 * reaching_top                          // Walls rise to one height.
-         + 50 * stance.Sum(&Surface::oblique) / flat;  // Things are turned about the vertical only.
+         - 20 * Lowness(stance, &Surface::wall)        // and hide the foot of the walls.
+         + 4.4 * reaching_top                          // Walls rise to one height.
+         + 49 * stance.Sum(&Surface::oblique) / flat;  // Things are turned about the vertical only.
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ Cloud CloudOf(const Sketch& sketch, const Trial& trial) {
     const Eigen::Vector3f point = stance.rotation * offset;
     const Eigen::Vector3f position = scale * (point - focus);
     if (point.z() < bottom - slack || point.z() > top + slack) continue;
-    if (position.cwiseAbs().maxCoeff() > kTrialReachM) continue;
+    if (position.head<2>().cwiseAbs().maxCoeff() > kTrialReachM) continue;
     if (sketch.premises.Contains(offset)) near.push_back({position, {}});
   }
   Cloud thinned;

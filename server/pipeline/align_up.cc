@@ -51,14 +51,13 @@ absl::StatusOr<UpChoice> ChooseUp(const Sketch& sketch, const FrameHints& hints,
   const bool camera = LiesInCameraView(sketch);
   const double best = ranked.front().log_odds;
   std::vector<size_t> finalists;
-  std::vector<Trial> trials;
   std::optional<size_t> as_sent;
   for (size_t i = 0; i < ranked.size(); ++i) {
     const double behind = best - ranked[i].log_odds;
     if (IsAsSent(ranked[i].stance, camera)) {
       ranked[i].log_odds += kAsSentPrior;
-      if (behind > kAsSentMargin) continue;
       as_sent = i;
+      if (behind > kAsSentMargin) continue;
     } else if (behind > kRivalMargin || i > kMaxRivals) {
       continue;
     }
@@ -67,6 +66,7 @@ absl::StatusOr<UpChoice> ChooseUp(const Sketch& sketch, const FrameHints& hints,
 
   size_t chosen = 0;
   if (finalists.size() > 1) {
+    std::vector<Trial> trials;
     for (const size_t i : finalists) {
       const Stance& stance = ranked[i].stance;
       trials.push_back({&stance, hints.metres_per_unit.value_or(RoughScale(Heights(stance)))});

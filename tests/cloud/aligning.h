@@ -1,0 +1,93 @@
+// What the alignment tests share.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <Eigen/Geometry>
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+#include <vector>
+
+#include "core/packed_cloud.h"
+#include "server/pipeline/align.h"
+#include "server/pipeline/reader.h"
+#include "tests/cloud/rooms.h"
+
+namespace sope {
+
+inline constexpr double kDegree = std::numbers::pi / 180;
+
+// A model that sees ten boxes in any cloud, and by default is only guessing.
+class FakeReader final : public Reader {
+ public:
+  absl::StatusOr<std::vector<Sighting>> Read(std::span<const PointView> clouds) override {
+    if (!status.ok()) return status;
+    std::vector<Sighting> sightings(clouds.size());
+    for (size_t i = 0; i < clouds.size(); ++i, ++passes) {
+      sightings[i].scene.boxes.assign(10, {.score = recognizes(clouds[i]) ? 0.9F : 0.7F});
+    }
+    return sightings;
+  }
+
+  std::function<bool(const PointView&)> recognizes = [](const PointView&) { return false; };
+  absl::Status status;
+  int passes = 0;
+};
+
+// Stands in for the model on generated rooms: whether the tables are about as high as they should
+// be.
+inline bool HasTablesAtTableHeight(const PointView& cloud) {
+  const double floor = MeasureBounds(cloud).min[2];
+  const auto count_near = [&](double height) {
+    int count = 0;
+    for (int64_t i = 0; i < cloud.count; ++i) {
+      count += std::abs(cloud.Position(i)[2] - floor - height) < 0.15 ? 1 : 0;
+    }
+    return count;
+  };
+  return count_near(0.75) > 1.6 * count_near(1.3) && count_near(1.3) > 0;
+}
+
+inline absl::StatusOr<Aligned> TryAlign(const Points& points, Reader& reader,
+                                        const FrameHints& hints = {}) {
+  const PointView view = ViewOfDoubles(points);
+  return Align(view, MeasureBounds(view), hints, reader);
+}
+
+inline Aligned AlignAided(const Points& points, int* passes = nullptr) {
+  FakeReader reader;
+  reader.recognizes = HasTablesAtTableHeight;
+  Aligned aligned = TryAlign(points, reader).value();
+  if (passes != nullptr) *passes = reader.passes;
+  return aligned;
+}
+
+inline Aligned AlignUnaided(const Points& points, const FrameHints& hints = {}) {
+  FakeReader reader;
+  return TryAlign(points, reader, hints).value();
+}
+
+inline double DegreesFromUp(const Aligned& aligned, const Eigen::Vector3d& up) {
+  const double cosine = (aligned.frame.levelled_from_scaled.linear() * up.normalized()).z();
+  return std::acos(std::clamp(cosine, -1.0, 1.0)) / kDegree;
+}
+
+inline Eigen::Affine3d Scaling(double scale) { return Eigen::Affine3d(Eigen::Scaling(scale)); }
+
+inline Eigen::Affine3d Turn(double degrees, const Eigen::Vector3d& axis) {
+  return Eigen::Affine3d(Eigen::AngleAxisd(degrees * kDegree, axis.normalized()));
+}
+
+inline Eigen::Affine3d Shift(double x, double y, double z) {
+  return Eigen::Affine3d(Eigen::Translation3d(x, y, z));
+}
+
+inline auto Warns(Warning::Kind kind, const std::string& words) {
+  return testing::Contains(
+      testing::AllOf(testing::Field(&Warning::kind, kind),
+                     testing::Field(&Warning::message, testing::HasSubstr(words))));
+}
+
+}  // namespace sope

@@ -1,0 +1,45 @@
+// Alignment of samples/room.ply, with the real model to ask.
+#include <gtest/gtest.h>
+
+#include <memory>
+#include <semaphore>
+#include <utility>
+
+#include "io/scan.h"
+#include "server/engine/engine.h"
+#include "server/pipeline/engine_reader.h"
+#include "tests/cloud/aligning.h"
+
+namespace sope {
+namespace {
+
+Points SampleRoom() {
+  const Scan scan = ReadScan("samples/room.ply").value();
+  const PointView view = ViewPoints(scan.layout, scan.data).value();
+  Points points(view.count);
+  for (int64_t i = 0; i < view.count; ++i) points[i] = Eigen::Vector3d(view.Position(i).data());
+  return points;
+}
+
+TEST(SampleRoom, IsFoundInAnyPoseAndAtAnyScale) {
+  const std::unique_ptr<Engine> engine =
+      Engine::Create({.model = "models/sope-mini", .device = "cpu", .kv_cache_mib = 128}).value();
+  std::counting_semaphore<> places(8);
+  EngineReader reader([&](Job job) { engine->Submit(std::move(job)); }, places, {},
+                      std::make_shared<Call>());
+
+  const Points room = SampleRoom();
+  const Eigen::Affine3d turn = Turn(140, {1, 2, 0.5});
+  for (const double unit : {1.0, 0.5, 2.5}) {
+    SCOPED_TRACE(unit);
+    const Aligned aligned = TryAlign(Moved(room, Scaling(1 / unit) * turn), reader).value();
+    EXPECT_LT(DegreesFromUp(aligned, turn.linear().col(2)),
+              2);  // The generator tilts by up to 1.5.
+    EXPECT_NEAR(aligned.frame.scale / unit, 1, 0.15);
+    EXPECT_EQ(aligned.frame.scale_source,
+              unit == 1 ? ScaleSource::kAssumedMetric : ScaleSource::kEstimated);
+  }
+}
+
+}  // namespace
+}  // namespace sope
