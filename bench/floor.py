@@ -9,12 +9,13 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 from harness import run, seconds
 
-Points = npt.NDArray[np.float32]
+Points: TypeAlias = npt.NDArray[np.float32]
 
 ROOMS = 9
 ROOMS_IN_A_ROW = 3

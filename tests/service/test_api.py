@@ -25,8 +25,11 @@ def scene_of(reply):
 
 @pytest.fixture(scope="module")
 def graph(api, stub):
-    def call(points, **changes):
-        return stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(points, **changes)))
+    def call(points, quality="QUALITY_UNSPECIFIED", **changes):
+        request = api.SceneGraphRequest(
+            cloud=cloud(points, **changes), options={"quality": quality}
+        )
+        return stub.SceneGraph(request)
 
     return call
 
@@ -63,17 +66,26 @@ def test_a_big_endian_cloud_gets_the_same_scene(graph, room, answer):
     assert scene_of(graph(room.byteswap(), is_bigendian=True)) == scene_of(answer)
 
 
-def test_nan_points_are_dropped_and_counted(api, graph, room, answer):
+def test_nan_points_are_dropped_and_counted(api, graph, room):
     holes = [[np.nan, 1, 1], [1, np.inf, 1], [np.nan] * 3]
-    reply = graph(np.insert(room, [0, 500, len(room)], holes, axis=0))
-    assert reply.report.usage.non_finite_points == 3
-    assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_POINTS_DROPPED]
-    assert scene_of(reply) == scene_of(answer)
+    holed = np.insert(room, [0, 500, len(room)], holes, axis=0)
+    raw = graph(holed, "QUALITY_RAW")
+    assert scene_of(raw) == scene_of(graph(room, "QUALITY_RAW"))
+    for reply in (raw, graph(holed)):
+        assert reply.report.usage.non_finite_points == 3
+        assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_POINTS_DROPPED]
+
+
+def test_what_is_no_room_gets_an_empty_scene_and_a_warning(api, graph):
+    reply = graph(np.random.default_rng(0).uniform(0, 4, (20_000, 3)))
+    assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_NOT_A_ROOM]
+    assert not reply.objects
+    assert not reply.layout.walls
 
 
 def test_a_seed_repeats_a_draw(api, stub, room):
     def draw(seed):
-        options = {"sampling": {"temperature": 1, "seed": seed}}
+        options = {"quality": "QUALITY_FAST", "sampling": {"temperature": 1, "seed": seed}}
         return scene_of(stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room), options=options)))
 
     assert draw(1) == draw(1) != draw(2)
@@ -82,9 +94,10 @@ def test_a_seed_repeats_a_draw(api, stub, room):
 def test_eight_callers_get_what_they_get_alone(graph, room):
     # Different rooms, so that prompts and scripts differ in length.
     scans = [room[room[:, 1] < 3 + 0.5 * i] for i in range(8)]
-    alone = [scene_of(graph(scan)) for scan in scans]
+    qualities = ["QUALITY_BALANCED", "QUALITY_FAST", "QUALITY_RAW", "QUALITY_RAW"] * 2
+    alone = [scene_of(reply) for reply in map(graph, scans, qualities)]
     with ThreadPoolExecutor(8) as callers:
-        together = [scene_of(reply) for reply in callers.map(graph, scans)]
+        together = [scene_of(reply) for reply in callers.map(graph, scans, qualities)]
     assert together == alone
     assert len({repr(scene) for scene in alone}) == 8
 

@@ -21,11 +21,13 @@ def grpcurl(server, method, request):
     return json.loads(run(*command, input=json.dumps(request)))
 
 
-def test_the_command_finds_the_samples_furniture_and_walls(server, tmp_path):
-    script = ["--format", "script", "-o", tmp_path]
+# The sample's labels cover whole objects, and a box that is fitted covers only what was scanned.
+@pytest.mark.parametrize(("quality", "box_f1"), [("raw", "f1_50"), ("balanced", "f1_25")])
+def test_the_command_finds_the_samples_furniture_and_walls(server, tmp_path, quality, box_f1):
+    script = ["--quality", quality, "--format", "script", "-o", tmp_path]
     run("sope", "graph", "samples/room.ply", "--server", server.address, *script)
     scores = json.loads(run("sope", "eval", "samples", tmp_path, "--format", "json"))
-    assert scores["objects pooled"]["f1_50"] >= 95
+    assert scores["objects pooled"][box_f1] >= 95
     assert scores["layout pooled"]["f1_50"] >= 95
 
 
