@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <span>
 
@@ -22,18 +23,19 @@ constexpr std::array<Kind, 2> kCeilings = {{
     {0.88, 2.7, 0.11},  // Homes and offices.
     {0.12, 3.5, 0.45},  // Halls and cellars.
 }};
-constexpr std::array<Kind, 2> kOpenTops = {{
-    {0.85, 2.3, 0.2},   // A scan by hand ends near the tops of the doors.
+constexpr std::array<Kind, 3> kOpenTops = {{
+    {0.60, 2.3, 0.2},   // A scan by hand ends near the tops of the doors,
+    {0.25, 1.3, 0.2},   // or just above the furniture.
     {0.15, 2.2, 0.55},  // Fragments and halls.
 }};
 constexpr std::array<Kind, 4> kLedges = {{
     {0.30, 0.46, 0.13},   // Seats, beds and low tables.
     {0.26, 0.74, 0.045},  // Tables and desks.
     {0.09, 0.90, 0.05},   // Counters.
-    {0.35, 0.80, 0.6},    // Anything else.
+    {0.35, 0.80, 1.0},    // Anything else.
 }};
 
-constexpr double kLedgesWorth = 3;   // All of a scan's ledges count as this many measurements,
+constexpr double kLedgesWorth = 4;   // All of a scan's ledges count as this many measurements,
 constexpr double kTraceArea = 0.01;  // or as fewer if they are not much more of it than this.
 constexpr int kLedgeBins = 128;      // In a storey.
 
@@ -91,7 +93,8 @@ Heights::Heights(const Stance& stance) {
 }
 
 double Heights::LogLikelihood(double scale) const {
-  double sum = LogDensity(has_ceiling_ ? kCeilings : kOpenTops, std::log(scale * storey_));
+  double sum = LogDensity(has_ceiling_ ? std::span<const Kind>(kCeilings) : kOpenTops,
+                          std::log(scale * storey_));
   const double log_scale = std::log(scale);
   for (const auto& [log_height, weight] : ledges_) {
     sum += weight * LogDensity(kLedges, log_height + log_scale);

@@ -27,7 +27,7 @@ constexpr double kScaleError = 1.14;  // Of Heights::best_scale(), as a factor.
 constexpr double kDoubtfulMisfit = 2.5;  // Past this the model is asked.
 constexpr double kMaxMisfit = 6;         // Odd rooms are commoner than a bell curve's tail allows.
 constexpr double kUnitPrior = 6;         // For the presumed unit, against an arbitrary scale.
-constexpr double kModelVeto = 1.5;       // By which the model itself must prefer another scale.
+constexpr double kModelVeto = 2;         // By which the model itself must prefer another scale.
 
 double Probability(double log_odds) { return 1 / (1 + std::exp(-log_odds)); }
 

@@ -1,6 +1,7 @@
 #include "server/pipeline/align_trials.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/status_macros.h"
 #include "server/cloud/cloud.h"
@@ -13,7 +14,9 @@ constexpr float kTrialReachM = 5;  // The model is good to about 12 m across.
 
 constexpr double kGuessScore = 0.7;  // What a box scores when the model makes it up.
 constexpr double kGuesses = 2;       // Counted in with the boxes, so that a lone one proves little.
+constexpr double kSureScore = 0.9;
 constexpr double kLogOddsPerScore = 50;
+constexpr double kLogOddsPerLogBoxes = 2;
 
 // The lowest storey, around the surface that lies nearest to the middle of the scan.
 Cloud CloudOf(const Sketch& sketch, const Trial& trial) {
@@ -44,7 +47,10 @@ double EvidenceOf(const Scene& scene) {
   double excess = 0;
   for (const Box& box : scene.boxes) excess += box.score - kGuessScore;
   const auto boxes = static_cast<double>(scene.boxes.size());
-  return kLogOddsPerScore * std::max(0.0, excess) / (boxes + kGuesses);
+  if (excess <= 0) return 0;
+  // Too large a scan makes the model unsure. Too small a one makes it overlook things.
+  return kLogOddsPerScore * excess / (boxes + kGuesses) +
+         kLogOddsPerLogBoxes * std::log1p(excess / (kSureScore - kGuessScore));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ constexpr int kMaxRivals = 2;  // Besides the stance that the scan came in.
 constexpr double kRivalMargin = 2.5;   // A candidate this near to the best is put to the model,
 constexpr double kAsSentMargin = 8;    // and so is the one that the scan came in, from this far.
 constexpr double kAsSentPrior = 2;     // Most scans come upright.
-constexpr double kMinRecognition = 2;  // With less, the model cannot speak for turning a scan over.
+constexpr double kMinRecognition = 3;  // With less, the model cannot speak for turning a scan over.
 
 // Whether `stance` keeps the scan's own up, give or take a tilt: +z, or -y for a camera's frame,
 // which is often pitched far down.
