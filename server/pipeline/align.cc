@@ -1,13 +1,13 @@
 #include "server/pipeline/align.h"
 
 #include <cmath>
+#include <format>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/status_macros.h"
 #include "server/cloud/level.h"
 #include "server/cloud/scale.h"
@@ -44,17 +44,16 @@ std::vector<Warning> WarningsOf(const Aligned& aligned, std::string_view unit, i
   std::vector<Warning> warnings;
   if (frame.up_confidence < kSure) {
     const Eigen::Vector3d up = frame.levelled_from_scaled.linear().row(2);
-    warnings.push_back(
-        {Warning::Kind::kUpUncertain,
-         absl::StrFormat("the cloud does not show clearly which way is up, and (%.2f, "
-                         "%.2f, %.2f) was taken; give the up hint (--up)",
-                         up.x(), up.y(), up.z())});
+    warnings.push_back({Warning::Kind::kUpUncertain,
+                        std::format("the cloud does not show clearly which way is up, and ({:.2f}, "
+                                    "{:.2f}, {:.2f}) was taken; give the up hint (--up)",
+                                    up.x(), up.y(), up.z())});
   }
   if (frame.scale_source == ScaleSource::kEstimated) {
     warnings.push_back({Warning::Kind::kScaleEstimated,
-                        absl::StrFormat("the cloud is in no known unit, and one unit was estimated "
-                                        "at %.3g m; give the unit hint (--unit) if you know it",
-                                        frame.scale)});
+                        std::format("the cloud is in no known unit, and one unit was estimated "
+                                    "at {:.3g} m; give the unit hint (--unit) if you know it",
+                                    frame.scale)});
   } else if (frame.scale_confidence < kSure) {
     warnings.push_back({Warning::Kind::kScaleUncertain,
                         absl::StrCat("the cloud does not show its scale clearly, and ", unit,
@@ -87,7 +86,7 @@ absl::StatusOr<Aligned> Align(const PointView& points, const CloudBounds& bounds
   if (const double across = scale.scale * up.stance.extent.sizes().maxCoeff();
       across < kSmallestRoomM) {
     return NoRoom(
-        absl::StrFormat("it is %.2g m across; if not, give the unit hint (--unit)", across));
+        std::format("it is {:.2g} m across; if not, give the unit hint (--unit)", across));
   }
 
   Aligned aligned = {.frame = FrameOf(*sketch, up.stance, heights.floor(), scale.scale)};
