@@ -22,11 +22,11 @@ std::string DrawLevelled(const v1::SceneGraphResponse& reply, const PointView& p
   for (int64_t i = 0; i < points.count; ++i) {
     levelled[i] = levelled_from_cloud * Eigen::Vector3d(points.Position(i).data());
   }
-  const PointView view = {
-      .data = std::as_bytes(std::span(levelled)).data(),
-      .count = points.count,
-      .step = sizeof(Eigen::Vector3d),
-      .xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}}};
+  PointView view;
+  view.data = std::as_bytes(std::span(levelled)).data();
+  view.count = points.count;
+  view.step = sizeof(Eigen::Vector3d);
+  view.xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}};
   return DrawFloorPlan(ToScene(Levelled(reply)), view, title, Summarize(reply));
 }
 

@@ -34,6 +34,7 @@ bool IsCrowded(const Tile& tile, std::span<const Sighting> views) {
 
 Draft Settle(const Tile& tile, std::span<const Sighting> views, double voxel_m) {
   std::vector<Draft> drafts;
+  drafts.reserve(views.size());
   for (const Sighting& view : views) drafts.push_back(ToDraft(view.scene));
   return Refine(Vote(drafts), ViewOf(tile.cloud), voxel_m);
 }

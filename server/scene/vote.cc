@@ -96,6 +96,7 @@ std::vector<LabelScore> PoolLabels(const Group<Box>& group) {
     chances[box->label] += std::max(rest, 0.0F) / count;
   }
   std::vector<LabelScore> labels;
+  labels.reserve(chances.size());
   for (const auto& [label, chance] : chances) labels.push_back({label, std::min(chance, 1.0F)});
   std::ranges::stable_sort(labels, std::greater(), &LabelScore::score);
   labels.resize(std::min(labels.size(), 1 + kMaxRunnerUps));
