@@ -107,10 +107,12 @@ void Append(Points& points, const Points& more) {
 }
 
 PointView ViewOfDoubles(const Points& points) {
-  return {.data = std::as_bytes(std::span(points)).data(),
-          .count = std::ssize(points),
-          .step = sizeof(Vector3d),
-          .xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}}};
+  PointView view;
+  view.data = std::as_bytes(std::span(points)).data();
+  view.count = std::ssize(points);
+  view.step = sizeof(Vector3d);
+  view.xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}};
+  return view;
 }
 
 }  // namespace sope
