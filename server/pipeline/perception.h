@@ -5,25 +5,34 @@
 #include <vector>
 
 #include "core/scene.h"
+#include "server/cloud/frame.h"
 #include "server/engine/report.h"
 
 namespace sope {
 
 struct Warning {
   enum class Kind : uint8_t {
-    kPointsDropped,  // Some points were NaN or infinite.
-    kLoopBroken,     // The model looped, and the looping lines were dropped.
-    kTruncated,      // The script reached a limit, so entities may be missing.
+    kPointsDropped,   // Some points were NaN or infinite.
+    kLoopBroken,      // The model looped, and the looping lines were dropped.
+    kTruncated,       // The script reached a limit, so entities may be missing.
+    kUpUncertain,     // The cloud does not show which way is up, and a guess was made.
+    kScaleEstimated,  // The cloud was not in metres, and its scale was worked out.
+    kScaleUncertain,  // The cloud does not show its scale, and a guess was made.
+    kStraysDropped,   // Points far from the rest were left out.
+    kNotARoom,        // The cloud shows no room, so the scene is empty.
   };
   Kind kind;
   std::string message;
 };
 
-// One cloud's answer, in the frame that the cloud came in.
+// One cloud's answer.
 struct Perception {
-  Scene scene;
+  Scene scene;  // In the levelled frame.
+  Frame frame;
   std::vector<Warning> warnings;
   Usage usage;
+  int64_t strays = 0;  // Points dropped for lying far from the rest.
+  int passes = 0;      // Of the model. From its outliers on, `usage` is a sum over them.
   StageTimes times;
 };
 

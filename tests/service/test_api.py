@@ -1,5 +1,6 @@
 """The real server and model, through a Python client that is generated from the proto."""
 
+import itertools
 import re
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -24,8 +25,11 @@ def scene_of(reply):
 
 @pytest.fixture(scope="module")
 def graph(api, stub):
-    def call(points, **changes):
-        return stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(points, **changes)))
+    def call(points, quality="QUALITY_UNSPECIFIED", **changes):
+        request = api.SceneGraphRequest(
+            cloud=cloud(points, **changes), options={"quality": quality}
+        )
+        return stub.SceneGraph(request)
 
     return call
 
@@ -62,17 +66,26 @@ def test_a_big_endian_cloud_gets_the_same_scene(graph, room, answer):
     assert scene_of(graph(room.byteswap(), is_bigendian=True)) == scene_of(answer)
 
 
-def test_nan_points_are_dropped_and_counted(api, graph, room, answer):
+def test_nan_points_are_dropped_and_counted(api, graph, room):
     holes = [[np.nan, 1, 1], [1, np.inf, 1], [np.nan] * 3]
-    reply = graph(np.insert(room, [0, 500, len(room)], holes, axis=0))
-    assert reply.report.usage.non_finite_points == 3
-    assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_POINTS_DROPPED]
-    assert scene_of(reply) == scene_of(answer)
+    holed = np.insert(room, [0, 500, len(room)], holes, axis=0)
+    raw = graph(holed, "QUALITY_RAW")
+    assert scene_of(raw) == scene_of(graph(room, "QUALITY_RAW"))
+    for reply in (raw, graph(holed)):
+        assert reply.report.usage.non_finite_points == 3
+        assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_POINTS_DROPPED]
+
+
+def test_what_is_no_room_gets_an_empty_scene_and_a_warning(api, graph):
+    reply = graph(np.random.default_rng(0).uniform(0, 4, (20_000, 3)))
+    assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_NOT_A_ROOM]
+    assert not reply.objects
+    assert not reply.layout.walls
 
 
 def test_a_seed_repeats_a_draw(api, stub, room):
     def draw(seed):
-        options = {"sampling": {"temperature": 1, "seed": seed}}
+        options = {"quality": "QUALITY_FAST", "sampling": {"temperature": 1, "seed": seed}}
         return scene_of(stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room), options=options)))
 
     assert draw(1) == draw(1) != draw(2)
@@ -81,9 +94,10 @@ def test_a_seed_repeats_a_draw(api, stub, room):
 def test_eight_callers_get_what_they_get_alone(graph, room):
     # Different rooms, so that prompts and scripts differ in length.
     scans = [room[room[:, 1] < 3 + 0.5 * i] for i in range(8)]
-    alone = [scene_of(graph(scan)) for scan in scans]
+    qualities = ["QUALITY_BALANCED", "QUALITY_FAST", "QUALITY_RAW", "QUALITY_RAW"] * 2
+    alone = [scene_of(reply) for reply in map(graph, scans, qualities)]
     with ThreadPoolExecutor(8) as callers:
-        together = [scene_of(reply) for reply in callers.map(graph, scans)]
+        together = [scene_of(reply) for reply in callers.map(graph, scans, qualities)]
     assert together == alone
     assert len({repr(scene) for scene in alone}) == 8
 
@@ -97,7 +111,6 @@ def test_eight_callers_get_what_they_get_alone(graph, room):
         pytest.param(lambda room: cloud(room, point_step=20), "point step", id="wrong step"),
         pytest.param(lambda room: cloud(room, width=5), "width", id="wrong width"),
         pytest.param(lambda room: cloud(room, fields="xy"), "no field 'z'", id="missing field"),
-        pytest.param(lambda room: cloud(room * 1000), "metres", id="millimetres"),
         pytest.param(lambda room: cloud(np.zeros((10_000_001, 3))), "10000001", id="too many"),
     ],
 )
@@ -109,6 +122,59 @@ def test_bad_input_is_named_while_another_call_goes_on(api, stub, room, answer, 
     assert error.value.code() == grpc.StatusCode.INVALID_ARGUMENT
     assert re.search(cause, error.value.details())
     assert scene_of(good.result()) == scene_of(answer)
+
+
+def test_the_bare_model_takes_the_cloud_as_it_is(api, stub, room):
+    raw = {"quality": "QUALITY_RAW"}
+    report = stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room), options=raw)).report
+    assert (report.usage.passes, report.alignment.scale) == (1, 1)
+    assert report.alignment.levelled_from_cloud.orientation.w == 1
+    with pytest.raises(grpc.RpcError, match="metres"):
+        stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(room * 1000), options=raw))
+
+
+def vector(message):
+    return np.array([message.x, message.y, message.z])
+
+
+def turned(axis, cosine, points):
+    """By the unit quaternion (axis, cosine)."""
+    return points + 2 * np.cross(axis, np.cross(axis, points) + cosine * points)
+
+
+def corners(entity):
+    signs = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    turn = entity.pose.orientation
+    return turned(vector(turn), turn.w, signs * vector(entity.size)) + vector(entity.pose.position)
+
+
+@pytest.mark.parametrize(
+    ("seed", "unit", "hinted"), [(0, 1, False), (1, 1, False), (2, 1e-3, True)]
+)
+def test_moving_a_cloud_moves_its_answer_the_same_way(api, stub, room, answer, seed, unit, hinted):
+    random = np.random.default_rng(seed)
+    turn = random.normal(size=4)
+    turn /= np.linalg.norm(turn)
+    shift = random.uniform(-100, 100, 3)
+
+    def move(points):
+        return (turned(turn[:3], turn[3], points) + shift) / unit
+
+    gravity = dict(zip("xyz", move(np.array([0, 0, -1])) - move(np.zeros(3)), strict=True))
+    options = {"hints": {"gravity": gravity, "metres_per_unit": unit}} if hinted else {}
+    reply = stub.SceneGraph(api.SceneGraphRequest(cloud=cloud(move(room)), options=options))
+
+    def gap_m(before, after):
+        """From the corner that is worst off to its nearest fellow."""
+        gaps = np.linalg.norm(move(corners(before))[:, None] - corners(after), axis=2)
+        return gaps.min(1).max() * unit
+
+    # Voxels fall differently, so the model's answer may differ by a few of them.
+    for before in answer.objects:
+        assert min(gap_m(before, o) for o in reply.objects if o.label == before.label) < 0.2
+    for before in answer.layout.walls:
+        assert min(gap_m(before, wall) for wall in reply.layout.walls) < 0.2
+    assert len(reply.objects) == len(answer.objects)
 
 
 @pytest.mark.usefixtures("answer")
