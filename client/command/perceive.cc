@@ -27,7 +27,8 @@ std::string DrawLevelled(const v1::SceneGraphResponse& reply, const PointView& p
   view.count = points.count;
   view.step = sizeof(Eigen::Vector3d);
   view.xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}};
-  return DrawFloorPlan(ToScene(Levelled(reply)), view, title, Summarize(reply));
+  return DrawFloorPlan(ToScene(Levelled(reply, reply.report().alignment())), view, title,
+                       Summarize(reply));
 }
 
 // `one_of_many` is for a result that shares its output with others.

@@ -21,6 +21,13 @@ void Set(const Eigen::Vector3d& vector, v1::Vector3& out) {
   out.set_z(vector.z());
 }
 
+void Set(const Eigen::Quaterniond& turn, v1::Quaternion& out) {
+  out.set_x(turn.x());
+  out.set_y(turn.y());
+  out.set_z(turn.z());
+  out.set_w(turn.w());
+}
+
 Eigen::Affine3d Similarity(double scale, const Eigen::Quaterniond& turn,
                            const Eigen::Vector3d& shift) {
   return Eigen::Translation3d(shift) * turn.normalized() * Eigen::Scaling(scale);
@@ -41,8 +48,18 @@ bool IsLevelAndMetric(const v1::Alignment& alignment) {
          (alignment.scale() == 1 && LevelledFromCloud(alignment)(2, 2) >= std::cos(kLevelWithin));
 }
 
-v1::SceneGraphResponse Levelled(v1::SceneGraphResponse reply) {
-  const v1::Alignment& alignment = reply.report().alignment();
+v1::Alignment LeastLevelling(const v1::Alignment& alignment) {
+  const Eigen::Affine3d cloud_from_levelled = LevelledFromCloud(alignment).inverse();
+  const auto tilt = Eigen::Quaterniond::FromTwoVectors(cloud_from_levelled.linear().col(2),
+                                                       Eigen::Vector3d::UnitZ());
+  const Eigen::Vector3d pivot = alignment.scale() * cloud_from_levelled.translation();
+  v1::Alignment least = alignment;
+  Set(tilt, *least.mutable_levelled_from_cloud()->mutable_orientation());
+  Set(pivot - tilt * pivot, *least.mutable_levelled_from_cloud()->mutable_position());
+  return least;
+}
+
+v1::SceneGraphResponse Levelled(v1::SceneGraphResponse reply, const v1::Alignment& alignment) {
   if (alignment.scale() == 0) return reply;
   const Eigen::Affine3d levelled_from_cloud = LevelledFromCloud(alignment);
   const auto move = [&](v1::Vector3& point) { Set(levelled_from_cloud * ToEigen(point), point); };
@@ -50,12 +67,7 @@ v1::SceneGraphResponse Levelled(v1::SceneGraphResponse reply) {
     move(*entity.mutable_pose()->mutable_position());
     Set(alignment.scale() * ToEigen(entity.size()), *entity.mutable_size());
     v1::Quaternion& orientation = *entity.mutable_pose()->mutable_orientation();
-    const Eigen::Quaterniond turned =
-        ToEigen(alignment.levelled_from_cloud().orientation()) * ToEigen(orientation);
-    orientation.set_x(turned.x());
-    orientation.set_y(turned.y());
-    orientation.set_z(turned.z());
-    orientation.set_w(turned.w());
+    Set(ToEigen(alignment.levelled_from_cloud().orientation()) * ToEigen(orientation), orientation);
   };
   v1::Layout& layout = *reply.mutable_layout();
   for (v1::Wall& wall : *layout.mutable_walls()) {

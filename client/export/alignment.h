@@ -18,8 +18,12 @@ Eigen::Affine3d LevelledFromCloud(const v1::Alignment& alignment);
 // Whether the scan's own frame is in metres and level within 3 degrees, as a script's must be.
 bool IsLevelAndMetric(const v1::Alignment& alignment);
 
-// The reply with its poses and sizes in the levelled frame.
-v1::SceneGraphResponse Levelled(v1::SceneGraphResponse reply);
+// The levelled frame that is nearest to the scan's own: tilted about the room's floor, and neither
+// turned onto the walls nor shifted. A scan that only leans keeps its coordinates, near enough.
+v1::Alignment LeastLevelling(const v1::Alignment& alignment);
+
+// The reply with its poses and sizes in the frame that `alignment` leads to.
+v1::SceneGraphResponse Levelled(v1::SceneGraphResponse reply, const v1::Alignment& alignment);
 
 // The line that opens a script which is in the levelled frame:
 //

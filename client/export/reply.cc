@@ -50,12 +50,13 @@ std::vector<std::string> TableRow(const Entity& entity, std::string_view what) {
 
 // All that a script or a table can say.
 v1::SceneGraphResponse InMetresWithZUp(const v1::SceneGraphResponse& reply) {
-  return IsLevelAndMetric(reply.report().alignment()) ? reply : Levelled(reply);
+  const v1::Alignment& alignment = reply.report().alignment();
+  return IsLevelAndMetric(alignment) ? reply : Levelled(reply, LeastLevelling(alignment));
 }
 
 std::string FrameComment(const v1::SceneGraphResponse& reply) {
   const v1::Alignment& alignment = reply.report().alignment();
-  return IsLevelAndMetric(alignment) ? "" : PrintFrameComment(alignment);
+  return IsLevelAndMetric(alignment) ? "" : PrintFrameComment(LeastLevelling(alignment));
 }
 
 TextRows TableRows(const v1::SceneGraphResponse& reply) {

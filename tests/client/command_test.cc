@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <Eigen/Geometry>
 #include <atomic>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -110,10 +111,24 @@ TEST_F(CommandTest, AScriptThatIsLevelledSaysSoAndEvalTakesItBack) {
   alignment.set_scale(2);
   ASSERT_EQ(Sope({"detect", scan, "--format", "script", "-o", folder / "out/"}), 0);
   EXPECT_EQ(ReadText(folder / "out/room.txt"),
-            "# levelled_from_cloud scale 2 orientation 0 0 1 0 position 10 0 0\n"
-            "bbox_0=Bbox(sofa,8.0000,-4.0000,1.0000,1.5708,4.0000,2.0000,1.6000)\n");
+            "# levelled_from_cloud scale 2 orientation 0 0 0 1 position 0 0 0\n"
+            "bbox_0=Bbox(sofa,2.0000,4.0000,1.0000,1.5708,4.0000,2.0000,1.6000)\n");
   ASSERT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 0);
   EXPECT_THAT(out, HasSubstr("objects pooled   100.0   100.0"));
+
+  // A scan that leans is tilted about the levelled frame's origin, here under the sofa.
+  const Eigen::Quaterniond lean(Eigen::AngleAxisd(0.1, Eigen::Vector3d::UnitX()));
+  const Eigen::Vector3d shift = -(lean * Eigen::Vector3d(1, 2, 0));
+  v1::Pose& pose = *alignment.mutable_levelled_from_cloud();
+  pose.Clear();
+  pose.mutable_orientation()->set_x(lean.x());
+  pose.mutable_orientation()->set_w(lean.w());
+  pose.mutable_position()->set_x(shift.x());
+  pose.mutable_position()->set_y(shift.y());
+  pose.mutable_position()->set_z(shift.z());
+  alignment.set_scale(1);
+  ASSERT_EQ(Sope({"detect", scan, "--format", "script"}), 0);
+  EXPECT_THAT(out, HasSubstr("\nbbox_0=Bbox(sofa,1.0000,1.9501,0.4975,"));
 
   folder.Write("out/room.txt", "# levelled_from_cloud scale 2\n");
   EXPECT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 1);
