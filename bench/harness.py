@@ -57,10 +57,10 @@ class Server:
         flags = ["--server", self.address, "--quality=raw", "--format=json"]
         return dict(json.loads(run("sope", "graph", scan, *flags))["report"]["usage"])
 
-    def load(self, scan: Path, **flags: float) -> dict[str, Any]:
+    def load(self, scan: Path, raw: bool = True, **flags: float) -> dict[str, Any]:
         """What `sope bench` reports with these flags. Every call must be answered."""
         words = [f"--{name}={value}" for name, value in flags.items()]
-        fixed = ["--server", self.address, "--quality=raw", "--format=json"]
+        fixed = ["--server", self.address, "--format=json"] + (["--quality=raw"] if raw else [])
         report = dict(json.loads(run("sope", "bench", scan, *fixed, *words)))
         if report["answered"] != report["calls"]:
             sys.exit(f"some calls failed: {report['failed']}")

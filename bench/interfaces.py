@@ -35,7 +35,9 @@ def measure_scan(server: Server, name: str, scan: Path, repeats: int) -> None:
     flags = ["--server", server.address, "--quality=raw"]
     command = median_ms(lambda: run("sope", "graph", scan, *flags), repeats)
     library = f"{report['latency_ms']['p50']:.1f}"
-    row(f"{name}, {len(points):,} points", library, python, command, stages(report))
+    default = server.load(scan, raw=False, count=repeats // 2, warmup=0)["latency_ms"]["p50"]
+    work = f"{name}, {len(points):,} points"
+    row(work, library, python, command, stages(report), f"{default:.1f}")
 
 
 def measure(device: str, scans: dict[str, Path], out: Path) -> None:
@@ -45,7 +47,7 @@ def measure(device: str, scans: dict[str, Path], out: Path) -> None:
         sys.executable, "-m", "grpc_tools.protoc", f"-I{protos}", *outputs, *protos.rglob("*.proto")
     )
     sys.path += [str(out), str(ROOT / "client/examples")]
-    table(f"Median ms on {device}", "C++ client", "Python client", "Command", "Stages")
+    table(f"Median ms on {device}", "C++", "Python", "Command", "Stages", "C++, default quality")
     with serve(MINI, device) as server:
         for name, scan in scans.items():
             measure_scan(server, name, scan, 3 if name == "floor" else 7)

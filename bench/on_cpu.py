@@ -48,11 +48,17 @@ def reference(folder: Path, scans: list[Path], out: Path) -> None:
     ours = seconds("sope", "graph", *scans, *flags, "-o", f"{out}/ours/")
     against = f"{theirs:.1f} s ({theirs / ours:.1f}x)"
     row(f"sope-mini, {len(scans)} scans in one command", f"{ours:.1f} s", against, "")
+    their_each = 1000 * theirs / len(scans)
     with serve(MINI, "cpu") as server:
-        calls = [server.load(scan, count=1, warmup=0)["latency_ms"]["p50"] for scan in scans]
-    each, their_each = statistics.mean(calls), 1000 * theirs / len(scans)
-    against = f"{their_each:.0f} ms ({their_each / each:.1f}x)"
-    row("The same, one call at a time", f"{each:.0f} ms a scan", against, "")
+        for name, raw in (
+            ("The same, one call at a time", True),
+            ("At the default quality", False),
+        ):
+            calls = [server.load(s, raw, count=1, warmup=0)["latency_ms"]["p50"] for s in scans]
+            each = statistics.mean(calls)
+            row(
+                name, f"{each:.0f} ms a scan", f"{their_each:.0f} ms ({their_each / each:.1f}x)", ""
+            )
 
 
 def script(published: Published, bytes_per_s: float) -> None:
