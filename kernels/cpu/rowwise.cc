@@ -43,8 +43,9 @@ HWY_INLINE Vector Exp2(Vector x) {
   const Vector rounder = Splat(0x1.8p23F);  // Adding it leaves the integer part in the low bits.
   x = hn::Max(x, Splat(-80));
   const Vector shifted = x + rounder;
-  const Vector power = Polynomial(x - (shifted - rounder), 1.0F, 0.693147181F, 0.240226507F,
-                                  0.0555041087F, 0.00961812911F, 0.00133335581F, 0.000154035304F);
+  const Vector power =
+      Polynomial(x - (shifted - rounder), 1.0F, std::numbers::ln2_v<float>, 0.240226507F,
+                 0.0555041087F, 0.00961812911F, 0.00133335581F, 0.000154035304F);
   return hn::BitCast(Floats(),
                      hn::BitCast(ints, power) + hn::ShiftLeft<23>(hn::BitCast(ints, shifted)));
 }

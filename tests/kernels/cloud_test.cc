@@ -16,11 +16,11 @@ namespace {
 using Point = std::array<double, 3>;
 
 Voxels Voxelize(cpu::Machine& machine, const std::vector<Point>& points) {
-  const PointView view = {
-      .data = reinterpret_cast<const std::byte*>(points.data()),
-      .count = std::ssize(points),
-      .step = sizeof(Point),
-      .xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}}};
+  PointView view;
+  view.data = reinterpret_cast<const std::byte*>(points.data());
+  view.count = std::ssize(points);
+  view.step = sizeof(Point);
+  view.xyz = {{{0, Scalar::kFloat64}, {8, Scalar::kFloat64}, {16, Scalar::kFloat64}}};
   return machine.Voxelize(view, MeasureBounds(view), 0.05, 32);
 }
 

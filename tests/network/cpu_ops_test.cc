@@ -53,6 +53,7 @@ TEST(CpuOps, DecoderKernelsAgreeWithLibTorch) {
 
 // A back end whose attention loses its last row.
 struct FaultyOps : CpuOps {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): templates pick back ends.
   Tensor Attend(Context& context, int layer, const Tensor& queries) {
     Tensor out = CpuOps::Attend(context, layer, queries);
     std::fill_n(out.row(out.rows - 1), out.cols, 0.0F);
