@@ -55,7 +55,9 @@ v1::Alignment LeastLevelling(const v1::Alignment& alignment) {
   const Eigen::Vector3d pivot = alignment.scale() * cloud_from_levelled.translation();
   v1::Alignment least = alignment;
   Set(tilt, *least.mutable_levelled_from_cloud()->mutable_orientation());
-  Set(pivot - tilt * pivot, *least.mutable_levelled_from_cloud()->mutable_position());
+  // Adding zero turns -0 into 0, for the comment that prints it.
+  Set((pivot - tilt * pivot).array() + 0.0,
+      *least.mutable_levelled_from_cloud()->mutable_position());
   return least;
 }
 

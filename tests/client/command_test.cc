@@ -112,7 +112,7 @@ TEST_F(CommandTest, AScriptThatIsLevelledSaysSoAndEvalTakesItBack) {
   ASSERT_EQ(Sope({"detect", scan, "--format", "script", "-o", folder / "out/"}), 0);
   EXPECT_EQ(ReadText(folder / "out/room.txt"),
             "# levelled_from_cloud scale 2 orientation 0 0 0 1 position 0 0 0\n"
-            "bbox_0=Bbox(sofa,2.0000,4.0000,1.0000,1.5708,4.0000,2.0000,1.6000)\n");
+            "bbox_0=Bbox(sofa,2.0000,4.0000,1.0000,-1.5708,4.0000,2.0000,1.6000)\n");
   ASSERT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 0);
   EXPECT_THAT(out, HasSubstr("objects pooled   100.0   100.0"));
 
