@@ -3,6 +3,7 @@
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+source tools/cuda.sh
 
 # Whatever is slow to make lives outside the checkout, so that the next clone finds it made.
 export SOPE_CACHE_DIR=${SOPE_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/sope}
@@ -22,7 +23,7 @@ parallel_jobs() {
   if [[ $limit =~ ^[0-9]+$ ]] && ((limit < bytes)); then bytes=$limit; fi
   local cores fit=$((bytes >> 31))
   cores=$(nproc)
-  echo "${SOPE_JOBS:-$((fit < 1 ? 1 : fit < cores ? fit : cores))}"
+  echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((fit < 1 ? 1 : fit < cores ? fit : cores))}"
 }
 
 # Prints the path of a conda client, and fetches one if the machine has none.
@@ -41,34 +42,63 @@ conda_client() {
   }
 }
 
-# environment NAME [PACKAGE...]: prints the prefix that holds tools/env/NAME.yml and the packages,
-# and creates it if need be. The prefix is named by its packages, so it is never out of date. A
-# PACKAGE such as libtorch=2 takes the place of the file's libtorch.
-environment() {
-  local name=$1 package packages prefix client
-  mapfile -t packages < <(awk '$1 == "-" { print $2 }' "tools/env/$name.yml")
-  for package in "${@:2}"; do
-    mapfile -t packages < <(printf '%s\n' "${packages[@]}" | grep -v "^${package%%=*}=")
-    packages+=("$package")
-  done
-  prefix=$SOPE_CACHE_DIR/envs/$name-$(printf '%s\n' "${packages[@]}" | sha256sum | cut -c1-12)
-  prefix=$(realpath -m "$prefix") # The object cache knows a compiler and its headers by their paths.
+# packages_of NAME...: prints those of each tools/env/NAME.yml, one a line.
+packages_of() {
+  local name
+  for name; do awk '$1 == "-" { print $2 }' "tools/env/$name.yml"; done
+}
 
+# provide PREFIX PACKAGE...: installs them, unless that has been done.
+provide() {
+  local prefix=$1 record=$1/.complete client action=install
   [[ $(uname -sm) == "Linux x86_64" ]] || die "sope builds on x86-64 Linux, not on $(uname -sm)"
   [[ $prefix != *[[:space:]]* ]] ||
     die "conda's compilers cannot live in '$SOPE_CACHE_DIR'; set SOPE_CACHE_DIR to a path with no space"
   mkdir -p "$SOPE_CACHE_DIR/envs"
   {
-    flock 9 # Another checkout may be creating the same one.
-    if [[ ! -e $prefix/.complete ]]; then
-      client=$(conda_client)
-      say "Installing the $name environment in $prefix"
+    flock 9 # Another checkout may be installing the same.
+    if [[ ! -e $record ]]; then
+      action=create
       rm -rf "$prefix"
-      "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
-        "${packages[@]}" >&2 || die "$client could not install tools/env/$name.yml"
-      touch "$prefix/.complete"
+    elif ! grep -qvxFf "$record" <(printf '%s\n' "${@:2}"); then
+      return
     fi
+    client=$(conda_client)
+    say "Installing packages in $prefix"
+    "$client" "$action" --yes --prefix "$prefix" --override-channels --channel conda-forge \
+      "${@:2}" >&2 || die "$client could not install ${*:2}"
+    printf '%s\n' "${@:2}" >>"$record"
   } 9>"$prefix.lock"
+}
+
+# prefix_for NAME KEY...: a prefix is named by its packages, so it is never out of date. The object
+# cache knows a compiler and its headers by their real paths.
+prefix_for() {
+  realpath -m "$SOPE_CACHE_DIR/envs/$1-$(printf '%s\n' "${@:2}" | sha256sum | cut -c1-12)"
+}
+
+# environment NAME [PACKAGE...]: prints a prefix that holds tools/env/NAME.yml and the packages.
+environment() {
+  local packages prefix
+  mapfile -t packages < <(packages_of "$1")
+  prefix=$(prefix_for "$1" "${packages[@]}" "${@:2}")
+  provide "$prefix" "${packages[@]}" "${@:2}"
+  echo "$prefix"
+}
+
+# build_environment NAME...: prints a prefix that holds those of the three files tools/env/build*.yml.
+# It is the same whichever they are, so that objects compiled for a small build serve a larger one.
+build_environment() {
+  local all packages prefix torch=cpu
+  case ${SOPE_TORCH:-cpu} in
+    cpu) ;;
+    cuda) torch=cuda$(toolkit_for_driver | tr -d .) ;;
+    *) die "SOPE_TORCH is '$SOPE_TORCH'; it may be cpu or cuda" ;;
+  esac
+  mapfile -t all < <(packages_of build{,-torch,-tests})
+  mapfile -t packages < <(packages_of "$@")
+  prefix=$(prefix_for build "$torch" "${all[@]}")
+  provide "$prefix" "${packages[@]/=cpu_mkl/=${torch}_mkl}"
   echo "$prefix"
 }
 

@@ -1,4 +1,4 @@
-# Sourced by tools/build: decides whether to build the CUDA back end, and with which toolkit.
+# Sourced by common.sh: decides whether to build the CUDA back end, and with which toolkit.
 
 query_gpus() { nvidia-smi "--query-gpu=$1" --format=csv,noheader 2>/dev/null || true; }
 
@@ -27,18 +27,19 @@ nvcc_suits() {
     "$1" -ccbin "$3" -E -x cu -include cublasLt.h,cub/version.cuh /dev/null &>/dev/null
 }
 
+# Prints ON or OFF.
+cuda_is_wanted() {
+  local architectures wanted
+  architectures=$(gpu_architectures)
+  wanted=${SOPE_CUDA:-${architectures:+ON}}
+  [[ ${wanted:=OFF} =~ ^(ON|OFF)$ ]] || die "SOPE_CUDA is '$wanted'; it may be ON or OFF"
+  echo "$wanted"
+}
+
 # cuda_options HOST_COMPILER: prints CMake's options, one a line.
 cuda_options() {
   local architectures toolkit nvcc prefix
   architectures=$(gpu_architectures)
-  local wanted=${SOPE_CUDA:-${architectures:+ON}}
-  echo "-DSOPE_CUDA=${wanted:-OFF}"
-  case ${wanted:-OFF} in
-    ON) ;;
-    OFF) return ;;
-    *) die "SOPE_CUDA is '$wanted'; it may be ON or OFF" ;;
-  esac
-
   toolkit=${SOPE_CUDA_TOOLKIT:-$(toolkit_for_driver)}
   if ! nvcc=$(type -P nvcc) || ! nvcc_suits "$nvcc" "$toolkit" "$1"; then
     prefix=$(environment cuda "cuda-version=$toolkit")

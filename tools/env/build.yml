@@ -1,4 +1,4 @@
-# Everything that builds and tests sope on the CPU.
+# What builds the server and the command for a CPU. build-torch.yml and build-tests.yml add to it.
 channels: [conda-forge]
 dependencies:
   - gxx_linux-64=14
@@ -6,7 +6,6 @@ dependencies:
   - cmake>=3.25
   - ninja
   - ccache
-  - libtorch=2.10.0=cpu_mkl*
   - libgrpc=1.80
   - libprotobuf=6.33.5
   - libabseil=20260107.1
@@ -27,8 +26,3 @@ dependencies:
   - libpng
   - cpr
   - openssl
-  - embree=4
-  - gtest=1.17
-  - gmock=1.17
-  - benchmark=1.9.5
-  - open3d=0.19.0
