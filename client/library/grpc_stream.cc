@@ -1,5 +1,6 @@
 #include "client/library/grpc_stream.h"
 
+#include <algorithm>
 #include <optional>
 #include <thread>
 #include <utility>
@@ -7,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/library/journal.h"
+#include "client/library/portable_mutex.h"
 #include "client/library/retry.h"
 #include "client/library/slice.h"
 #include "core/status_macros.h"
@@ -20,6 +22,8 @@ using Wire = grpc::ClientReaderWriter<Request, v1::StreamSceneResponse>;
 
 // A call that lasted this long was no failed attempt.
 constexpr absl::Duration kRanFor = absl::Seconds(1);
+// A map is worth a longer wait than a call.
+constexpr absl::Duration kLeastResumeFor = absl::Minutes(1);
 
 absl::Status CheckFrameSize(uint64_t points) {
   if (points <= v1::kMaxFramePoints) return absl::OkStatus();
@@ -42,8 +46,6 @@ class GrpcStream final : public SceneStream {
       : transport_(std::move(transport)),
         traceparent_(transport_->Traceparent()),
         on_update_(std::move(options.on_update)),
-        resume_for_(transport_->retry_for() > absl::ZeroDuration() ? options.resume_for
-                                                                   : absl::ZeroDuration()),
         journal_(std::move(open), std::move(options.snapshot), options.max_held_bytes),
         thread_([this] { Run(); }) {}
 
@@ -105,6 +107,11 @@ class GrpcStream final : public SceneStream {
     return CopyUnlocked(journal_.snapshot(), lock);
   }
 
+  std::string LastSnapshot() override {
+    absl::ReleasableMutexLock lock(mutex_);
+    return CopyUnlocked(journal_.snapshot(), lock);
+  }
+
   absl::StatusOr<v1::SceneUpdate> Finish(absl::Duration timeout) override {
     absl::ReleasableMutexLock lock(mutex_);
     finishing_ = true;
@@ -147,10 +154,13 @@ class GrpcStream final : public SceneStream {
   }
 
   void Run() {
-    RetrySchedule schedule(transport_->retry_for(), absl::InfiniteFuture());
+    const absl::Duration retry_for = transport_->retry_for();
+    const absl::Duration resume_for =
+        retry_for > absl::ZeroDuration() ? std::max(retry_for, kLeastResumeFor) : retry_for;
+    RetrySchedule schedule(retry_for, absl::InfiniteFuture());
     while (true) {
       const Attempt attempt = Call();
-      if (attempt.ran) schedule = RetrySchedule(resume_for_, absl::InfiniteFuture());
+      if (attempt.ran) schedule = RetrySchedule(resume_for, absl::InfiniteFuture());
       const absl::MutexLock lock(mutex_);
       if (absl::IsDeadlineExceeded(attempt.status) && attempt.ran) {
         // The server let go of an idle stream, which sleeps in its snapshot until it is needed.
@@ -248,9 +258,8 @@ class GrpcStream final : public SceneStream {
   const std::shared_ptr<Transport> transport_;
   const std::string traceparent_;
   const std::function<void(const v1::SceneUpdate&)> on_update_;
-  const absl::Duration resume_for_;
 
-  absl::Mutex mutex_;  // Guards all of these.
+  PortableMutex mutex_;  // Guards all of these.
   Journal journal_;
   grpc::ClientContext* context_ = nullptr;         // While a call is being read.
   std::shared_ptr<const v1::SceneUpdate> update_;  // The last that `on_update_` has had.

@@ -14,7 +14,6 @@
 namespace sope {
 namespace {
 
-constexpr int64_t kDefaultMaxPoints = 10'000'000;
 constexpr int64_t kSamplePoints = 600'000;
 constexpr int64_t kFewestSamplePoints = 10'000;
 constexpr size_t kHeldBytes = size_t{128} << 20;
@@ -52,8 +51,8 @@ void CopyScale(const v1::Report& survey, v1::Report& report) {
 
 bool IsPastDefaultLimits(const v1::PointCloud& cloud) {
   const int64_t points = CountPoints(cloud);
-  return points > kDefaultMaxPoints ||
-         (points > 0 && std::ssize(cloud.data()) > v1::kDefaultMaxMessageBytes - (1 << 20));
+  return points > v1::kDefaultMaxPoints ||
+         (points > 0 && std::ssize(cloud.data()) > v1::kDefaultMaxCloudBytes);
 }
 
 bool WasTooLarge(const absl::Status& refusal, const v1::PointCloud& cloud, Connection& connection,
@@ -94,7 +93,10 @@ absl::StatusOr<v1::SceneUpdate> StreamLargeCloud(const v1::PointCloud& cloud, v1
   if (survey) CopyScale(*survey, report);
   if (!cloud.has_stamp()) report.clear_stamp();
   for (const v1::Warning& warning : report.warnings()) {
-    if (warning.kind() == v1::Warning::KIND_MAP_FULL) report.set_complete(false);
+    if (warning.kind() == v1::Warning::KIND_MAP_FULL ||
+        warning.kind() == v1::Warning::KIND_FRAMES_SKIPPED) {
+      report.set_complete(false);
+    }
   }
   for (v1::Object& object : *update.mutable_objects()) object.clear_last_seen();
   return update;

@@ -23,10 +23,10 @@ std::optional<absl::Duration> RetrySchedule::NextDelay(absl::StatusCode code,
 
   // The jitter keeps callers that were refused together from coming back together.
   const absl::Duration delay =
-      pushback.value_or(backoff_) * absl::Uniform(absl::BitGen(), 1.0, 1.25);
+      std::max(pushback.value_or(backoff_), kLeastDelay) * absl::Uniform(absl::BitGen(), 1.0, 1.25);
   backoff_ = std::min(2 * backoff_, kMaxBackoff);
-  last_start_ = std::min(last_start_, now + retry_for_);
-  if (now + delay >= last_start_) return std::nullopt;
+  patience_ -= delay;
+  if (patience_ <= absl::ZeroDuration() || now + delay >= deadline_) return std::nullopt;
   return delay;
 }
 

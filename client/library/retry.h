@@ -8,19 +8,22 @@
 namespace sope {
 
 // Decides when one call is sent again. It is told the time, and never reads a clock or sleeps.
+// `retry_for` bounds the sum of the delays: the time that servers spend on the call is not waiting.
 class RetrySchedule {
  public:
   RetrySchedule(absl::Duration retry_for, absl::Time deadline)
-      : retry_for_(retry_for), last_start_(deadline) {}
+      : patience_(retry_for), deadline_(deadline) {}
 
   // How long to wait after a failure, or nothing to give up. `pushback` is the server's wish.
   std::optional<absl::Duration> NextDelay(absl::StatusCode code,
                                           std::optional<absl::Duration> pushback, absl::Time now);
 
  private:
-  absl::Duration retry_for_;
-  absl::Time last_start_;
-  absl::Duration backoff_ = absl::Milliseconds(20);
+  static constexpr absl::Duration kLeastDelay = absl::Milliseconds(20);
+
+  absl::Duration patience_;  // What is left of `retry_for`.
+  absl::Time deadline_;
+  absl::Duration backoff_ = kLeastDelay;
 };
 
 }  // namespace sope

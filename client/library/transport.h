@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
+#include "client/library/portable_mutex.h"
 #include "grpcpp/client_context.h"
 #include "sope/connection.h"
 #include "sope/v1/perception.grpc.pb.h"
@@ -37,7 +37,7 @@ class Transport {
   const bool is_local_;
   const bool uses_tls_;
 
-  absl::Mutex mutex_;
+  PortableMutex mutex_;
   grpc::SslCredentialsOptions pem_ ABSL_GUARDED_BY(mutex_);  // What `stub_` was made with.
   std::shared_ptr<Stub> stub_ ABSL_GUARDED_BY(mutex_);
 };

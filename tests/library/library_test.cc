@@ -42,6 +42,20 @@ TEST(RetrySchedule, BacksOffUpToASecondUntilItsTimeIsSpent) {
   EXPECT_THAT(now - kStart, AllOf(Ge(Seconds(8.75)), Le(Seconds(10))));
 }
 
+TEST(RetrySchedule, CountsOnlyTheTimeBetweenTries) {
+  RetrySchedule schedule(Seconds(10), kStart + Seconds(300));
+  EXPECT_NE(schedule.NextDelay(kUnavailable, std::nullopt, kStart + Seconds(100)), std::nullopt);
+  EXPECT_NE(schedule.NextDelay(kUnavailable, std::nullopt, kStart + Seconds(200)), std::nullopt);
+  EXPECT_EQ(schedule.NextDelay(kUnavailable, std::nullopt, kStart + Seconds(300)), std::nullopt);
+}
+
+TEST(RetrySchedule, GivesUpOnAServerThatAsksForNoDelay) {
+  RetrySchedule schedule(Seconds(1), absl::InfiniteFuture());
+  for (int retries = 1; schedule.NextDelay(kResourceExhausted, Seconds(0), kStart); ++retries) {
+    ASSERT_LE(retries, 50);
+  }
+}
+
 TEST(RetrySchedule, RetriesOnlyWhatMayYetWork) {
   const auto delay = [](absl::StatusCode code, std::optional<absl::Duration> pushback) {
     return RetrySchedule(Seconds(10), kStart + Seconds(5)).NextDelay(code, pushback, kStart);
@@ -174,8 +188,8 @@ TEST(Transport, KeepsATokenOutOfPlaintextBeyondThisMachine) {
 }
 
 TEST_F(ClientTest, AFullStreamRefusesAFrameAndALostOneSaysWhy) {
-  const auto stream =
-      Client(Connect(address, {.retry_for = Seconds(1)})).StreamScene({}, {.max_held_bytes = 2500});
+  const auto stream = Client(Connect(address, {.retry_for = Seconds(1)}))
+                          .StreamScene({}, {.snapshot = "map", .max_held_bytes = 2500});
   v1::DepthFrame frame;
   frame.set_data(std::string(1000, 0));
   EXPECT_THAT(stream->Send(frame), IsOk());
@@ -184,6 +198,7 @@ TEST_F(ClientTest, AFullStreamRefusesAFrameAndALostOneSaysWhy) {
   EXPECT_THAT(stream->AwaitRoom(Milliseconds(1)), StatusIs(kDeadlineExceeded));
   EXPECT_THAT(stream->Finish(absl::Minutes(1)), StatusIs(kUnavailable));
   EXPECT_THAT(stream->Send(frame), StatusIs(kUnavailable));
+  EXPECT_EQ(stream->LastSnapshot(), "map");
 }
 
 }  // namespace

@@ -116,6 +116,17 @@ def test_retries_back_off_and_stop():
     assert RetrySchedule(10, deadline=0.01).next_delay(StatusCode.UNAVAILABLE, None, 0) is None
 
 
+def test_only_the_time_between_tries_counts():
+    schedule = RetrySchedule(retry_for=10, deadline=300)
+    delays = [schedule.next_delay(StatusCode.UNAVAILABLE, None, now) for now in (100, 200, 300)]
+    assert [delay is not None for delay in delays] == [True, True, False]
+
+
+def test_a_server_that_asks_for_no_delay_is_given_up_on():
+    schedule = RetrySchedule(retry_for=1)
+    assert None in [schedule.next_delay(StatusCode.RESOURCE_EXHAUSTED, 0, 0) for _ in range(51)]
+
+
 def test_calls_take_turns_among_replicas_and_outlive_one():
     def named(name):
         reply = sope.v1.GetModelInfoResponse(device=name).SerializeToString()

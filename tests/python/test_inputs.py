@@ -166,3 +166,10 @@ def test_a_depth_image_arrives_in_steps_with_no_false_measurement(image):
     sent = v1.StreamSceneRequest.FromString(request).depth
     assert (sent.width, sent.height, sent.fx, sent.fy, sent.cx, sent.cy) == (3, 2, 500, 400, 1, 2)
     assert np.frombuffer(sent.data, "<u2").tolist() == [1500, 0, 0, 0, 1, 65535]
+
+
+def test_a_sample_of_an_image_of_points_covers_its_columns():
+    image = np.zeros((1000, 10, 3), "f4")
+    image[:, :, 0] = range(10)
+    sample = as_cloud(image).thinned(1000).data.view("f4").reshape(1000, 3)
+    assert set(sample[:, 0]) == set(range(10))

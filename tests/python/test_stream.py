@@ -224,6 +224,38 @@ def test_a_stream_that_failed_for_good_says_why_to_everyone():
                 use()
 
 
+def test_a_failed_stream_still_gives_the_map_that_its_server_sent_last():
+    def scene(requests, context):
+        replica = Replica()
+        for payload in itertools.islice(requests, 2):
+            replica.read(payload)
+        yield from replica.answer("take_snapshot")
+        refuse(context, StatusCode.INTERNAL)
+
+    with fake_server(StreamScene=scene) as address, sope.Client(address) as client:
+        stream = client.stream()
+        stream.send_cloud(POINTS, stamp=7)
+        with pytest.raises(sope.SopeError, match="refused on cue"):
+            stream.finish()
+        assert json.loads(stream.last_snapshot()) == [7]
+
+
+def test_a_running_stream_waits_for_a_server_for_longer_than_a_call_would():
+    calls = itertools.count()
+
+    def scene(requests, context):
+        call = next(calls)
+        if call == 0:
+            yield from Replica().answer("take_snapshot")
+        if call < 3:
+            refuse(context, StatusCode.UNAVAILABLE)
+        yield from Replica().serve(requests)
+
+    hasty = sope.ConnectionOptions(retry_for=0.001)
+    with fake_server(StreamScene=scene) as address, sope.Client(address, hasty) as client:
+        assert client.stream().ask().asks == 1
+
+
 def test_a_stream_with_no_server_gives_up(tmp_path):
     with sope.Client(f"unix:{tmp_path}/none", sope.ConnectionOptions(retry_for=0.1)) as client:
         stream = client.stream()

@@ -51,7 +51,7 @@ struct ConnectionOptions {
   // Gives a call's W3C `traceparent`, or nothing. It runs on the thread that makes the call.
   std::function<std::string()> traceparent;
 
-  // How long after a call's first failure it may still be sent again; zero sends each call once.
+  // How long a call may wait between its tries, in all; zero sends each call once.
   // A call is retried when the server is unreachable, loading or stopping, or when its queue is
   // full, after the delay that the server asks for. No retry starts past the call's deadline.
   absl::Duration retry_for = absl::Seconds(10);

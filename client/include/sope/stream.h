@@ -21,25 +21,22 @@ struct StreamOptions {
 
   // Bounds the frames that are held: those not yet sent, and those that the latest snapshot lacks.
   size_t max_held_bytes = size_t{256} << 20;
-
-  // How long a stream that was running looks for a server. It takes the place of the connection's
-  // `retry_for`, unless that is zero.
-  absl::Duration resume_for = absl::Minutes(1);
 };
 
 // A map on a server, which frames are fused into. If the server stops or is lost, the stream goes
-// on at another replica with the same map and ids, and no frame is lost. Thread-safe.
+// on at another replica with the same map and ids, and no frame is lost. It waits for one for the
+// connection's `retry_for`, and for at least a minute unless that is zero. Thread-safe.
 //
-// Once the stream has failed for good, every method returns why. One that waits gives
-// DEADLINE_EXCEEDED after `timeout`, which leaves the stream as it was.
+// Once the stream has failed for good, every method but LastSnapshot() returns why. One that waits
+// gives DEADLINE_EXCEEDED after `timeout`, which leaves the stream as it was.
 class SceneStream {
  public:
   // Cancels the stream, unless it has finished.
   virtual ~SceneStream() = default;
 
-  // These never wait, so a sensor's callback may call them. OK means that the frame will reach the
-  // map unless the stream fails. It is not taken, and the stream goes on, if `max_held_bytes` are
-  // held (RESOURCE_EXHAUSTED) or it has over 2^22 points or pixels (INVALID_ARGUMENT).
+  // These never wait, so a sensor's callback may call them. OK means that the frame will reach a
+  // server unless the stream fails. It is not taken, and the stream goes on, if `max_held_bytes`
+  // are held (RESOURCE_EXHAUSTED) or it has over 2^22 points or pixels (INVALID_ARGUMENT).
   virtual absl::Status Send(v1::CloudFrame frame) = 0;
   virtual absl::Status Send(v1::DepthFrame frame) = 0;
 
@@ -57,6 +54,11 @@ class SceneStream {
 
   // Waits for the map and ids of everything sent so far, in a form that any replica opens.
   virtual absl::StatusOr<std::string> Snapshot(absl::Duration timeout) = 0;
+
+  // The latest that has come, which may lack the latest frames, or nothing. It never waits. A
+  // server sends one before it fails a stream, so this is how to keep the map of one that has
+  // failed.
+  virtual std::string LastSnapshot() = 0;
 
   // Takes no more frames, and waits for the last update. `on_update` gets it first.
   virtual absl::StatusOr<v1::SceneUpdate> Finish(absl::Duration timeout) = 0;

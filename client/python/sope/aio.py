@@ -56,6 +56,7 @@ class AsyncSceneStream:
         self.replace_map = stream.replace_map
         self.request_update = stream.request_update
         self.poll = stream.poll
+        self.last_snapshot = stream.last_snapshot
         self.close = stream.close
         self.wait_for_room = _awaitable(stream.wait_for_room)
         self.wait_for_update = _awaitable(stream.wait_for_update)

@@ -49,9 +49,10 @@ class Cloud:
         return (self._of(points[start : start + count]) for start in range(0, len(points), count))
 
     def thinned(self, max_points: int) -> "Cloud":
+        """A random one from each run of points: a fixed stride would pick a sensor's columns."""
         points = self._points()
-        kept = np.linspace(0, len(points), min(max_points, len(points)), False, dtype=np.int64)
-        return self._of(points[kept])
+        runs = np.linspace(0, len(points), min(max_points, len(points)) + 1, dtype=np.int64)
+        return self._of(points[np.random.default_rng(0).integers(runs[:-1], runs[1:])])
 
     def _points(self) -> npt.NDArray[np.uint8]:
         """A row of bytes for each."""

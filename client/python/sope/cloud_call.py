@@ -14,6 +14,7 @@ from sope.errors import InvalidArgumentError, SopeError, TooLargeError
 _SAMPLE_POINTS = 600_000
 _FEWEST_SAMPLE_POINTS = 10_000
 _ABOUT_SCALE = (v1.Warning.KIND_SCALE_ESTIMATED, v1.Warning.KIND_SCALE_UNCERTAIN)
+_ABOUT_LOSS = (v1.Warning.KIND_MAP_FULL, v1.Warning.KIND_FRAMES_SKIPPED)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _amend(report: v1.Report, cloud: Cloud, survey: v1.Report | None) -> None:
         report.warnings.extend(each for each in survey.warnings if each.kind in _ABOUT_SCALE)
     if not cloud.layout.HasField("stamp"):
         report.ClearField("stamp")
-    if any(warning.kind == v1.Warning.KIND_MAP_FULL for warning in report.warnings):
+    if any(warning.kind in _ABOUT_LOSS for warning in report.warnings):
         report.complete = False
 
 

@@ -32,6 +32,7 @@ _CHANNEL_ARGUMENTS: dict[str, int | str] = {
     # A host that loses power or its network sends no reset.
     "grpc.keepalive_time_ms": 20_000,
     "grpc.keepalive_timeout_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 10_000,
     "grpc.http2.max_pings_without_data": 0,
 }
 

@@ -38,7 +38,7 @@ class ConnectionOptions:
     timeout: float = 300
     """The seconds that a call, or a wait on a stream, may take with its retries."""
     retry_for: float = 10
-    """For how many seconds after a first failure a call is sent again, or a stream resumed."""
+    """The seconds that a call may wait between its tries, in all. 0 sends each call once."""
 
     def __post_init__(self) -> None:
         if (self.cert_file is None) != (self.key_file is None):

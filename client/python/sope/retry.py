@@ -5,19 +5,22 @@ import random
 
 import grpc
 
-_FIRST_BACKOFF = 0.02
+_LEAST_DELAY = 0.02
 _MAX_BACKOFF = 1.0
 # A server cancels a call that arrives just as it stops.
 _TRANSIENT = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
 class RetrySchedule:
-    """For one call. It is told the time, in seconds, and never reads a clock or sleeps."""
+    """For one call. It is told the time, in seconds, and never reads a clock or sleeps.
+
+    `retry_for` bounds the sum of the delays: the time that servers spend on the call is no wait.
+    """
 
     def __init__(self, retry_for: float, deadline: float = math.inf) -> None:
-        self._retry_for = retry_for
-        self._last_start = deadline
-        self._backoff = _FIRST_BACKOFF
+        self._patience = retry_for
+        self._deadline = deadline
+        self._backoff = _LEAST_DELAY
 
     def next_delay(self, code: grpc.StatusCode, pushback: float | None, now: float) -> float | None:
         """How long to wait after a failure, or None to give up. `pushback` is the server's wish."""
@@ -27,7 +30,7 @@ class RetrySchedule:
         if not (busy or code in _TRANSIENT) or delay < 0:
             return None
         # The jitter keeps callers that were refused together from coming back together.
-        delay *= random.uniform(1, 1.25)
+        delay = max(delay, _LEAST_DELAY) * random.uniform(1, 1.25)
         self._backoff = min(2 * self._backoff, _MAX_BACKOFF)
-        self._last_start = min(self._last_start, now + self._retry_for)
-        return delay if now + delay < self._last_start else None
+        self._patience -= delay
+        return delay if self._patience > 0 and now + delay < self._deadline else None

@@ -15,6 +15,7 @@ from sope.journal import Journal
 from sope.retry import RetrySchedule
 
 _SETTLED_SECONDS = 1  # A call that a server kept for this long was not refused.
+_LEAST_RESUME_SECONDS = 60  # A map is worth a longer wait than a call.
 
 
 class Session:
@@ -103,6 +104,7 @@ class Session:
 
     def _keep_calling(self) -> None:
         retry_for = self._connection.options.retry_for
+        resume_for = max(retry_for, _LEAST_RESUME_SECONDS) if retry_for else 0
         schedule = RetrySchedule(retry_for)
         while True:
             with self.changed:
@@ -124,7 +126,7 @@ class Session:
             except grpc.RpcError as failure:
                 settled = time.monotonic() >= settled_at
                 if settled:
-                    schedule = RetrySchedule(retry_for)
+                    schedule = RetrySchedule(resume_for)
                 # A stream has no deadline of its own, so the server ended it for idling.
                 if settled and failure.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
                     self._wait_for_work()

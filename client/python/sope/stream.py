@@ -21,7 +21,8 @@ class SceneStream:
     """Made by `Client.stream`. Thread-safe.
 
     If the server stops or is lost, the stream goes on at another replica with the same map and ids,
-    and no frame is lost. Once it has failed for good, every method raises why. A wait that times
+    and no frame is lost. It waits for one for `retry_for`, and for at least a minute unless that is
+    0. Once it has failed for good, every method but `last_snapshot` raises why. A wait that times
     out leaves it as it was.
     """
 
@@ -109,6 +110,13 @@ class SceneStream:
         if not request.answered:
             raise ClosedError("the stream finished before its snapshot came")
         return journal.snapshot
+
+    def last_snapshot(self) -> bytes:
+        """The latest that has come, which may lack the latest frames, or nothing. It never waits.
+
+        A server sends one before it fails a stream, so this keeps the map of one that has failed.
+        """
+        return self._session.journal.snapshot
 
     def finish(self, timeout: float | None = None) -> v1.SceneUpdate:
         """Takes no more frames, and returns the last update."""

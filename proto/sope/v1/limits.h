@@ -4,7 +4,9 @@ namespace sope::v1 {
 
 // The largest request that a server accepts unless it is told otherwise: 10 M points of 48 bytes,
 // and a mebibyte for the rest of the message. Clients accept replies of the same size.
-inline constexpr int kDefaultMaxMessageBytes = (10'000'000 * 48) + (1 << 20);
+inline constexpr int kDefaultMaxPoints = 10'000'000;
+inline constexpr int kDefaultMaxCloudBytes = kDefaultMaxPoints * 48;
+inline constexpr int kDefaultMaxMessageBytes = kDefaultMaxCloudBytes + (1 << 20);
 
 // The trailer in which a server that refuses a call says how many milliseconds to wait. A negative
 // number means that the call should not be sent again.
