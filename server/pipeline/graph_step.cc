@@ -114,7 +114,7 @@ absl::Status AddGraph(const PointView& points, const GraphSettings& settings,
   if (settings.robot_position)
     input.robot_position = levelled_from_cloud * *settings.robot_position;
   // What is no room has no known floor, and a wall or a table top would pass for one.
-  if (std::ranges::count(perception.warnings, Warning::Kind::kNotARoom, &Warning::kind) == 0) {
+  if (!perception.Warns(Warning::Kind::kNotARoom)) {
     TakePoints(points, levelled_from_cloud, perception.scene, input);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,6 +33,10 @@ struct Warning {
 
 // One cloud's answer.
 struct Perception {
+  [[nodiscard]] bool Warns(Warning::Kind kind) const {
+    return std::ranges::find(warnings, kind, &Warning::kind) != warnings.end();
+  }
+
   Scene scene;  // In the levelled frame.
   Frame frame;
   std::vector<Warning> warnings;
