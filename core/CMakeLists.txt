@@ -1,7 +1,10 @@
+# Apart from the rest, as the client library links it and must not need Eigen.
+sope_library(sope_path SOURCES path.cc)
+if(SOPE_LIBRARY_ONLY)
+  return()
+endif()
+
 sope_library(sope_core
   SOURCES geometry.cc mapped_file.cc packed_cloud.cc score.cc script.cc transform.cc
   PUBLIC Eigen3::Eigen absl::statusor absl::strings absl::str_format
   PRIVATE absl::cleanup)
-
-# Apart from the rest, as the client library links it and must not need Eigen.
-sope_library(sope_path SOURCES path.cc)
