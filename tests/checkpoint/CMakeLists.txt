@@ -3,5 +3,7 @@ sope_test(checkpoint_test
   DEPS sope_checkpoint absl::check absl::strings)
 
 if(TARGET cpr::cpr)
+  find_package(OpenSSL REQUIRED)
   target_sources(checkpoint_test PRIVATE hub_test.cc)
+  target_link_libraries(checkpoint_test PRIVATE OpenSSL::Crypto)
 endif()

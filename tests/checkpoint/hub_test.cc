@@ -1,9 +1,14 @@
 #include "server/model/checkpoint/hub.h"
 
 #include <gmock/gmock.h>
+#include <openssl/sha.h>
 
+#include <array>
 #include <atomic>
+#include <fstream>
+#include <future>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/model/checkpoint/checkpoint.h"
@@ -29,6 +34,12 @@ fs::path RequestedFile(const std::string& request) {
   return "tests/golden/tiny" / fs::path(request.substr(0, request.find(" HTTP/"))).filename();
 }
 
+std::string Sha256(const std::string& bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest = {};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  return absl::BytesToHexString(std::string(digest.begin(), digest.end()));
+}
+
 // A private repository, whose weights lie on another host as the real hub's do.
 class Hub : public testing::Test {
  protected:
@@ -44,7 +55,7 @@ class Hub : public testing::Test {
     const std::string commit = absl::StrCat("X-Repo-Commit: ", reported_commit.load(), "\r\n");
     if (file.extension() == ".safetensors") {
       return Reply(302,
-                   absl::StrCat(commit, "X-Linked-Etag: \"of-", name, "\"\r\nX-Linked-Size: ",
+                   absl::StrCat(commit, "X-Linked-Etag: \"", Sha256(bytes), "\"\r\nX-Linked-Size: ",
                                 bytes.size(), "\r\nLocation: ", storage.url(), "/", name, "\r\n"),
                    "moved");
     }
@@ -59,12 +70,43 @@ class Hub : public testing::Test {
   std::string AnswerAsStorage(const std::string& request) {
     EXPECT_THAT(request, testing::Not(HasSubstr("secret")));
     ++downloads;
-    return Reply(200, "",
-                 ReadText(RequestedFile(request)).substr(0, cut_off ? 100 : std::string::npos));
+    const size_t range = request.find("Range: bytes=");
+    const size_t first =
+        ranges && range != std::string::npos ? std::stoul(request.substr(range + 13)) : 0;
+    std::string bytes = ReadText(RequestedFile(request)).substr(first);
+    if (damaged) bytes.back() ^= 1;
+    const std::string length = absl::StrCat("Content-Length: ", bytes.size(), "\r\n");
+    bytes.resize(std::min<int64_t>({std::ssize(bytes), bytes_each, bytes_in_all - sent}));
+    sent += std::ssize(bytes);
+    return Reply(first > 0 ? 206 : 200, length, bytes);
+  }
+
+  // Leaves 1,000 bytes of the first shard in the cache.
+  void BreakOff(const std::string& id = kId) {
+    bytes_in_all = 1000;
+    EXPECT_THAT(FetchCheckpoint(id, options),
+                StatusIs(StatusCode::kUnavailable, HasSubstr("broke off at 1000 of")));
+    bytes_in_all = INT64_MAX;
+  }
+
+  // Returns the size of the weights.
+  int64_t ExpectTheWeights() {
+    EXPECT_EQ(FetchCheckpoint(kId, options).value(), snapshot);
+    int64_t bytes = 0;
+    for (const auto& entry : fs::directory_iterator("tests/golden/tiny")) {
+      if (entry.path().extension() != ".safetensors") continue;
+      EXPECT_TRUE(ReadText(snapshot / entry.path().filename()) == ReadText(entry.path()));
+      bytes += static_cast<int64_t>(entry.file_size());
+    }
+    return bytes;
   }
 
   std::atomic<bool> down = false;
-  std::atomic<bool> cut_off = false;
+  std::atomic<bool> ranges = true;
+  std::atomic<bool> damaged = false;
+  std::atomic<int64_t> bytes_each = INT64_MAX;  // That the storage sends before it hangs up.
+  std::atomic<int64_t> bytes_in_all = INT64_MAX;
+  std::atomic<int64_t> sent = 0;
   std::atomic<const char*> reported_commit = kCommit;
   std::atomic<int> downloads = 0;
   const LoopbackServer storage{[this](const std::string& r) { return AnswerAsStorage(r); }};
@@ -103,14 +145,50 @@ TEST_F(Hub, FallsBackToTheCache) {
   EXPECT_THAT(FetchCheckpoint("acme/other", options), StatusIs(StatusCode::kUnavailable));
 }
 
-TEST_F(Hub, KeepsNothingOfADownloadThatBreaksOff) {
-  cut_off = true;
-  EXPECT_THAT(FetchCheckpoint(kId, options), StatusIs(StatusCode::kUnavailable, HasSubstr("size")));
+TEST_F(Hub, ResumesInALaterRun) {
+  BreakOff();
   EXPECT_FALSE(fs::exists(root / "refs/main"));
-  for (const auto& entry : fs::directory_iterator(root / "blobs"))
+  BreakOff(absl::StrCat(kId, "@", kCommit));  // Half a snapshot is not a cached model.
+  const int64_t bytes = ExpectTheWeights();
+  EXPECT_EQ(sent, bytes);
+}
+
+TEST_F(Hub, ResumesWhileItGetsFurther) {
+  bytes_each = 50'000;
+  const int64_t bytes = ExpectTheWeights();
+  EXPECT_EQ(sent, bytes);
+  EXPECT_GT(downloads, 4);
+}
+
+TEST_F(Hub, StartsAgainIfTheServerCannotResume) {
+  BreakOff();
+  ranges = false;
+  const int64_t bytes = ExpectTheWeights();
+  EXPECT_EQ(sent, 1000 + bytes);
+}
+
+TEST_F(Hub, StartsAgainIfTheOldPartIsDamaged) {
+  BreakOff();
+  for (const auto& entry : fs::directory_iterator(root / "blobs")) {
+    if (entry.path().extension() == ".incomplete") std::ofstream(entry.path()) << "rubbish";
+  }
+  ExpectTheWeights();
+}
+
+TEST_F(Hub, KeepsNothingWithTheWrongHash) {
+  damaged = true;
+  EXPECT_THAT(FetchCheckpoint(kId, options), StatusIs(StatusCode::kDataLoss, HasSubstr("SHA-256")));
+  for (const auto& entry : fs::directory_iterator(root / "blobs")) {
     EXPECT_EQ(entry.path().extension(), ".json");
-  cut_off = false;
-  EXPECT_EQ(FetchCheckpoint(kId, options).value(), snapshot);
+  }
+}
+
+TEST_F(Hub, DownloadsOnceForSeveralCallers) {
+  bytes_each = 50'000;
+  auto other = std::async(std::launch::async, [&] { return FetchCheckpoint(kId, options); });
+  const int64_t bytes = ExpectTheWeights();
+  EXPECT_THAT(other.get(), IsOk());
+  EXPECT_EQ(sent, bytes);
 }
 
 TEST_F(Hub, ExplainsARefusalWithoutTheToken) {

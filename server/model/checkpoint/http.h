@@ -1,7 +1,7 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
-#include <ostream>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -13,9 +13,12 @@ struct HttpReply {
   std::map<std::string, std::string> headers;  // Names are in lower case.
 };
 
-// One GET into `body`, or a HEAD if that is null. Follows no redirect. An empty `bearer_token` is
-// not sent. UNAVAILABLE if there is no whole reply, and UNIMPLEMENTED in a build without cpr.
+// One GET, or a HEAD if `save_as` is null. Follows no redirect. An empty `bearer_token` is not
+// sent. UNAVAILABLE if there is no whole reply, and UNIMPLEMENTED in a build without cpr.
+//
+// A GET asks for what `save_as` still lacks, and starts the file again if the server sends it all.
+// Only a success is written, and what arrived stays if it breaks off.
 absl::StatusOr<HttpReply> HttpRequest(const std::string& url, const std::string& bearer_token,
-                                      std::ostream* body);
+                                      const std::filesystem::path* save_as);
 
 }  // namespace sope

@@ -9,6 +9,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
+#include "absl/log/log.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -16,8 +17,10 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/invalid.h"
 #include "core/mapped_file.h"
 #include "core/status_macros.h"
+#include "server/model/checkpoint/download.h"
 #include "server/model/checkpoint/http.h"
 #include "server/model/checkpoint/safetensors.h"
 
@@ -27,6 +30,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxRedirects = 8;
+constexpr size_t kSha256Digits = 64;  // The hub names a large file by its hash.
 
 std::string Variable(const char* name, const std::string& fallback = "") {
   const char* value = std::getenv(name);
@@ -61,12 +65,6 @@ absl::Status Publish(const fs::path& path, absl::FunctionRef<absl::Status(const 
   return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot write ", path.string()));
 }
 
-absl::Status Close(std::ofstream& file, const fs::path& path) {
-  file.close();
-  return file ? absl::OkStatus()
-              : absl::InternalError(absl::StrCat("cannot write ", path.string()));
-}
-
 // One revision of one repository, on the hub and in the cache.
 class Repository {
  public:
@@ -79,13 +77,13 @@ class Repository {
   absl::StatusOr<fs::path> Cached() {
     commit_ = ReadTrimmed(root_ / "refs" / revision_);
     if (commit_.empty()) commit_ = revision_;
-    std::error_code error;
-    if (IsPlainName(commit_) && fs::is_directory(Snapshot(), error)) return Snapshot();
+    // The weights come last, so a download that broke off lacks them.
+    if (IsPlainName(commit_) && TensorStore::Open(Snapshot()).ok()) return Snapshot();
     return absl::NotFoundError(
         absl::StrCat(name_, " is not in the cache at ", options_.cache.string()));
   }
 
-  absl::StatusOr<fs::path> Download() {
+  absl::StatusOr<fs::path> Update() {
     SOPE_ASSIGN_OR_RETURN(Entry config, Describe(revision_, "config.json"));
     commit_ = std::move(config.commit);  // Every file then comes from this one commit.
     SOPE_RETURN_IF_ERROR(Fetch("config.json"));
@@ -98,9 +96,8 @@ class Repository {
     const fs::path ref = root_ / "refs" / revision_;
     if (revision_ != commit_ && ReadTrimmed(ref) != commit_) {
       SOPE_RETURN_IF_ERROR(Publish(ref, [this](const fs::path& path) {
-        std::ofstream file(path);
-        file << commit_;
-        return Close(file, path);
+        if (std::ofstream(path) << commit_ << std::flush) return absl::OkStatus();
+        return absl::InternalError(absl::StrCat("cannot write ", path.string()));
       }));
     }
     return Snapshot();
@@ -110,7 +107,8 @@ class Repository {
   struct Entry {
     std::string commit;
     std::string blob;
-    int64_t bytes = -1;
+    std::optional<int64_t> bytes;
+    std::string sha256;
   };
 
   [[nodiscard]] fs::path Snapshot() const { return root_ / "snapshots" / commit_; }
@@ -121,20 +119,15 @@ class Repository {
     std::string url = absl::StrCat(options_.endpoint, "/", name_, "/resolve/", revision, "/", file);
     for (int hop = 0; hop < kMaxRedirects; ++hop) {
       const std::string token = Origin(url) == Origin(options_.endpoint) ? options_.token : "";
-      std::ofstream body;
-      if (save_as != nullptr) body.open(*save_as, std::ios::binary);
-      absl::StatusOr<HttpReply> reply =
-          HttpRequest(url, token, save_as == nullptr ? nullptr : &body);
-      if (save_as != nullptr) SOPE_RETURN_IF_ERROR(Close(body, *save_as));
+      absl::StatusOr<HttpReply> reply = HttpRequest(url, token, save_as);
       SOPE_RETURN_IF_ERROR(reply.status());
-      if (reply->code == 200) return reply;
+      if (reply->code / 100 == 2) return reply;
       if (reply->code / 100 != 3) return Refusal(reply->code, file);
       if (save_as == nullptr && reply->headers.contains("x-linked-etag")) return reply;
       const std::string& next = reply->headers["location"];
       url = next.starts_with('/') ? absl::StrCat(Origin(url), next) : next;
-      if (!url.starts_with("https://") &&
-          !(url.starts_with("http://") && options_.endpoint.starts_with("http://")))
-        break;
+      const bool plain = url.starts_with("http://") && options_.endpoint.starts_with("http://");
+      if (!plain && !url.starts_with("https://")) break;
     }
     return absl::UnavailableError(
         absl::StrCat("the hub redirects ", file, " unsafely or in circles"));
@@ -154,8 +147,9 @@ class Repository {
     Entry entry = {reply.headers["x-repo-commit"],
                    absl::StrReplaceAll(reply.headers[linked ? "x-linked-etag" : "etag"],
                                        {{"W/", ""}, {"\"", ""}})};
-    if (!absl::SimpleAtoi(reply.headers[linked ? "x-linked-size" : "content-length"], &entry.bytes))
-      entry.bytes = -1;
+    const std::string& size = reply.headers[linked ? "x-linked-size" : "content-length"];
+    if (int64_t bytes = 0; absl::SimpleAtoi(size, &bytes) && bytes > 0) entry.bytes = bytes;
+    if (linked && entry.blob.size() == kSha256Digits) entry.sha256 = entry.blob;
     if (IsPlainName(entry.commit) && IsPlainName(entry.blob)) return entry;
     return absl::UnavailableError(
         absl::StrCat("the hub gives no usable commit and ETag for ", file));
@@ -166,15 +160,10 @@ class Repository {
     if (fs::exists(Snapshot() / file, error)) return absl::OkStatus();
     SOPE_ASSIGN_OR_RETURN(const Entry entry, Describe(commit_, file));
     const fs::path blob = fs::path("blobs") / entry.blob;
-    if (!fs::exists(root_ / blob, error)) {
-      SOPE_RETURN_IF_ERROR(Publish(root_ / blob, [&](const fs::path& path) {
-        SOPE_RETURN_IF_ERROR(Request(commit_, file, &path).status());
-        const bool whole =
-            entry.bytes < 0 || std::cmp_equal(fs::file_size(path, error), entry.bytes);
-        return whole ? absl::OkStatus()
-                     : absl::UnavailableError(absl::StrCat(file, " arrived with the wrong size"));
-      }));
-    }
+    const fs::path lock = options_.cache / ".locks" / root_.filename() / (entry.blob + ".lock");
+    SOPE_RETURN_IF_ERROR(Complete(
+        {absl::StrCat(file, " of ", name_), root_ / blob, lock, entry.bytes, entry.sha256},
+        [&](const fs::path& partial) { return Request(commit_, file, &partial).status(); }));
     return Publish(Snapshot() / file, [&](const fs::path& path) {
       fs::create_symlink("../.." / blob, path, error);
       return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot link ", path.string()));
@@ -223,16 +212,18 @@ bool IsHubId(std::string_view text) {
 }
 
 absl::StatusOr<fs::path> FetchCheckpoint(std::string_view id, const HubOptions& options) {
-  if (!IsHubId(id))
-    return absl::InvalidArgumentError(absl::StrCat(id, " is not a Hugging Face id"));
+  if (!IsHubId(id)) return Invalid("%s is not a Hugging Face id", id);
   const std::pair<std::string, std::string> parts = absl::StrSplit(id, '@');
   Repository repository(parts.first, parts.second.empty() ? "main" : parts.second, options);
   if (options.offline) return repository.Cached();
 
-  absl::StatusOr<fs::path> downloaded = repository.Download();
+  absl::StatusOr<fs::path> downloaded = repository.Update();
   if (downloaded.ok()) return downloaded;
-  const absl::StatusOr<fs::path> cached = repository.Cached();
-  return cached.ok() ? cached : downloaded;
+  absl::StatusOr<fs::path> cached = repository.Cached();
+  if (!cached.ok()) return downloaded;
+  LOG(WARNING) << "using the cached " << id
+               << ", which may be old: " << downloaded.status().message();
+  return cached;
 }
 
 }  // namespace sope

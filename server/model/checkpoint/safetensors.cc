@@ -1,7 +1,6 @@
 #include "server/model/checkpoint/safetensors.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cstring>
 #include <set>
@@ -9,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/status_macros.h"
 #include "server/model/checkpoint/json_reader.h"
+#include "server/model/checkpoint/safetensors_header.h"
 
 namespace sope {
 namespace {
@@ -19,20 +19,6 @@ static_assert(std::endian::native == std::endian::little, "safetensors is little
 
 constexpr uint64_t kMaxHeaderBytes = 16 << 20;
 constexpr size_t kMaxRank = 8;
-
-struct ElementType {
-  std::string_view name;
-  DType dtype;
-  int bytes;
-};
-
-constexpr auto kElementTypes = std::to_array<ElementType>({{"F32", DType::kF32, 4},
-                                                           {"F16", DType::kF16, 2},
-                                                           {"BF16", DType::kBf16, 2},
-                                                           {"F64", DType::kF64, 8},
-                                                           {"I16", DType::kI16, 2},
-                                                           {"I32", DType::kI32, 4},
-                                                           {"I64", DType::kI64, 8}});
 
 StoredTensor ParseTensor(const JsonReader& json, std::span<const std::byte> data) {
   const std::string type_name = json["dtype"].String();

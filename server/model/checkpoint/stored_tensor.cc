@@ -6,11 +6,10 @@
 #include <numeric>
 
 #include "absl/log/check.h"
+#include "kernels/bf16.h"
 
 namespace sope {
 namespace {
-
-float FromBf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 // Has no branch, so that the loop around it vectorises.
 float FromF16(uint16_t bits) {
@@ -49,7 +48,7 @@ void StoredTensor::Read(int64_t first, std::span<float> out) const {
     case DType::kF16:
       return Convert<uint16_t>(bytes, first, out, [](uint16_t bits) { return FromF16(bits); });
     case DType::kBf16:
-      return Convert<uint16_t>(bytes, first, out, [](uint16_t bits) { return FromBf16(bits); });
+      return Convert<Bf16>(bytes, first, out, [](Bf16 value) { return value.ToFloat(); });
     case DType::kF64:
       return Convert<double>(bytes, first, out, cast);
     case DType::kI16:
