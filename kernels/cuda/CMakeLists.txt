@@ -1,6 +1,6 @@
 sope_library(sope_cuda_kernels
   SOURCES attention.cu blas.cc cloud.cu convolution.cu device.cc graphs.cc layer_norm.cu machine.cc
-          memory_limit.cc projection.cu step.cc vocabulary.cu
+          memory_limit.cc neighbors.cu projection.cu step.cc vocabulary.cu
   PUBLIC sope_kernels CUDA::cudart_static CUDA::cublasLt absl::flat_hash_map
   PRIVATE absl::strings)
 

@@ -10,9 +10,8 @@
 
 #include "kernels/cloud/pyramid.h"
 #include "kernels/cloud/voxelize.h"
-#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/machine.h"
-#include "kernels/cuda/ptx.cuh"
+#include "kernels/cuda/neighbors.h"
 
 namespace sope::cuda {
 
@@ -20,54 +19,6 @@ template <class Body>
 __global__ void ForEachKernel(int count, Body body) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count) body(i);
-}
-
-// The lanes of a warp walk the tree together: neighbouring points want much the same leaves.
-__global__ void MeanNeighborDistancesKernel(PointTree tree, float* means) {
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  const int lane = threadIdx.x % kWarp;
-  if (i - lane >= tree.count) return;
-  const FixedPoint self = tree.points[min(i, tree.count - 1)];
-  const auto squared_distance = [&](int x, int y, int z) {
-    const float dx = x - self.x, dy = y - self.y, dz = z - self.z;
-    return fmaf(dx, dx, fmaf(dy, dy, dz * dz));
-  };
-  float nearest[kOutlierNeighbors];  // Squared, and ascending.
-  for (float& distance : nearest) distance = INFINITY;
-  const auto reaches = [&](const FixedBox box) {
-    const float distance = squared_distance(min(max(self.x, box.min.x), box.max.x),
-                                            min(max(self.y, box.min.y), box.max.y),
-                                            min(max(self.z, box.min.z), box.max.z));
-    return __any_sync(kAllLanes, distance < nearest[kOutlierNeighbors - 1]);
-  };
-
-  for (TreeWalk walk(tree, i - lane); !walk.done();) {
-    if (walk.empty() || !reaches(walk.box())) {
-      walk.Next();
-    } else if (walk.at_leaf()) {
-      const int points = walk.end_point() - walk.first_point();
-      const FixedPoint held = tree.points[walk.first_point() + min(lane, points - 1)];
-      for (int p = 0; p < points; ++p) {
-        const float distance =
-            squared_distance(__shfl_sync(kAllLanes, held.x, p), __shfl_sync(kAllLanes, held.y, p),
-                             __shfl_sync(kAllLanes, held.z, p));
-        if (distance >= nearest[kOutlierNeighbors - 1]) continue;
-#pragma unroll
-        for (int k = kOutlierNeighbors - 1; k > 0; --k) {
-          nearest[k] = fminf(nearest[k], fmaxf(nearest[k - 1], distance));
-        }
-        nearest[0] = fminf(nearest[0], distance);
-      }
-      walk.Next();
-    } else {
-      walk.Descend();
-    }
-  }
-
-  float sum = 0;
-#pragma unroll
-  for (int k = 0; k < kOutlierNeighbors; ++k) sum += k < tree.count ? sqrtf(nearest[k]) : 0;
-  if (i < tree.count) means[i] = sum / min(tree.count, int{kOutlierNeighbors});
 }
 
 // What cpu::Machine offers the algorithms, on CUB.
@@ -131,8 +82,7 @@ class Primitives {
 
   Buffer<float> MeanNeighborDistances(const PointTree& tree) {
     Buffer<float> means = Borrow<float>(tree.count);
-    MeanNeighborDistancesKernel<<<CeilDiv(tree.count, 64), 64, 0, stream()>>>(tree, means.data());
-    Check(cudaGetLastError());
+    MeasureNeighbors(tree, means.data(), machine_.stream());
     return means;
   }
 

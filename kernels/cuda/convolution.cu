@@ -1,5 +1,7 @@
 #include "kernels/cuda/convolution.h"
+#include "kernels/cuda/lanes.cuh"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/pairs.cuh"
 #include "kernels/cuda/ptx.cuh"
 
 namespace sope::cuda {
@@ -31,8 +33,7 @@ template <int kCols>
 __global__ void __launch_bounds__(kThreads, 2) ConvolveKernel(const Arguments p) {
   constexpr int kColTiles = kCols / 16;  // Of eight columns, for each warp.
   constexpr int kCopyRows = kThreads * kPiece / kDepth;
-  extern __shared__ uint4 memory[];
-  auto& shared = *reinterpret_cast<Shared<kCols>*>(memory);
+  auto& shared = *SharedMemory<Shared<kCols>>();
   const int first_row = blockIdx.x * kRows;
   const int first_col = blockIdx.y * kCols;
   const int depth = kTaps * p.channels;

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "kernels/cuda/ptx.cuh"
 #include "kernels/cuda/sink.cuh"
 
 namespace sope::cuda {
@@ -50,7 +51,7 @@ __global__ void __launch_bounds__(kFewRowsWarps* kWarp, 2)
   constexpr int kColTiles = kCols / 8;
   constexpr int kDepthWarps = kShape.depth_warps();
   constexpr int kAhead = kOctets * kColTiles <= 20 ? 4 : 1;  // Chunks.
-  extern __shared__ uint4 shared[];  // The weights as [chunk, tile, lane], and later the sums.
+  auto* shared = SharedMemory<uint4>();  // The weights as [chunk, tile, lane], and later the sums.
   __shared__ float warp_squares[kDepthWarps][kRows];
 
   ReleaseNextKernel();

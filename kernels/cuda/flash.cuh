@@ -13,6 +13,8 @@
 #include <numbers>
 
 #include "kernels/batch.h"
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/cuda/pairs.cuh"
 #include "kernels/cuda/ptx.cuh"
 
 namespace sope::cuda {
@@ -141,8 +143,7 @@ class FlashWarp {
 
 template <int kDim, class Tile>
 __device__ void Flash(const Tile& tile) {
-  extern __shared__ uint4 shared[];
-  auto* stages = reinterpret_cast<FlashStage<kDim>*>(shared);
+  auto* stages = SharedMemory<FlashStage<kDim>>();
   const auto fetch = [&](int p) {
     if (p < tile.end_page) {
       const auto page = tile.Page(p);

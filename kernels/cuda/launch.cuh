@@ -20,13 +20,17 @@ struct Grid {
 template <auto kKernel, class... Arguments>
 void Launch(const Stream& stream, const Grid& grid, const Arguments&... arguments) {
   static const bool can_overlap = [&] {
+    const auto* entry = reinterpret_cast<const void*>(kKernel);
     cudaFuncAttributes kernel;
-    Check(cudaFuncGetAttributes(&kernel, kKernel));
-    Check(cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    Check(cudaFuncGetAttributes(&kernel, entry));
+    Check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                stream.device->shared_bytes - kernel.sharedSizeBytes));
-    // Kernels can share a processor only if they agree on how its memory is divided.
-    Check(cudaFuncSetAttribute(kKernel, cudaFuncAttributePreferredSharedMemoryCarveout,
-                               cudaSharedmemCarveoutMaxShared));
+    // Overlapped kernels can share a processor only if they agree on how its memory is divided.
+    // The others keep what L1 cache they can.
+    if (grid.overlapped) {
+      Check(cudaFuncSetAttribute(entry, cudaFuncAttributePreferredSharedMemoryCarveout,
+                                 cudaSharedmemCarveoutMaxShared));
+    }
     return stream.device->overlaps_kernels && kernel.ptxVersion >= 90;  // Older code does not wait.
   }();
   cudaLaunchAttribute overlap = {.id = cudaLaunchAttributeProgrammaticStreamSerialization};

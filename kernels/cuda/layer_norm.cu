@@ -1,8 +1,9 @@
 #include <numbers>
 
+#include "kernels/cuda/lanes.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/layer_norm.h"
-#include "kernels/cuda/ptx.cuh"
+#include "kernels/cuda/pairs.cuh"
 #include "kernels/matrix.h"
 
 namespace sope::cuda {

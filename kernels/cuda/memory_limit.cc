@@ -29,6 +29,8 @@ void LimitPool(const Device& device, int64_t bytes) {
 int64_t PoolBytes(const Device& device) {
   cudaMemPool_t pool = nullptr;
   uint64_t bytes = 0;
+  // Any thread may ask, and one that has not chosen a GPU would open a context on the first.
+  if (cudaSetDevice(device.index) != cudaSuccess) return 0;
   if (cudaDeviceGetMemPool(&pool, device.index) != cudaSuccess) return 0;
   cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &bytes);
   return static_cast<int64_t>(bytes);

@@ -1,7 +1,5 @@
-// The instructions that CUDA C++ has no words for.
+// The instructions that CUDA C++ has no words for. The tests' simulated GPU has its own copy.
 #pragma once
-
-#include <cuda_bf16.h>
 
 #include <cstdint>
 
@@ -9,31 +7,11 @@
 
 namespace sope::cuda {
 
-inline constexpr int kWarp = 32;
-inline constexpr unsigned kAllLanes = 0xFFFFFFFF;
-inline constexpr int kPiece = 8;  // Elements in a 16-byte access.
-
-__device__ inline uint32_t Pack(float2 pair) {
-  const __nv_bfloat162 packed = __float22bfloat162_rn(pair);
-  return *reinterpret_cast<const uint32_t*>(&packed);
-}
-
-__device__ inline float2 Unpack(uint32_t pair) {
-  return {__uint_as_float(pair << 16), __uint_as_float(pair & 0xFFFF0000)};
-}
-
-// These read through L2 only. A kernel that starts before the one ahead of it has ended cannot
-// trust its L1 cache.
-__device__ inline uint32_t LoadWord(const Bf16* at) {
-  return __ldcg(reinterpret_cast<const uint32_t*>(at));
-}
-__device__ inline float2 LoadPair(const Bf16* at) { return Unpack(LoadWord(at)); }
-__device__ inline uint4 LoadPiece(const Bf16* at) {
-  return __ldcg(reinterpret_cast<const uint4*>(at));
-}
-
-__device__ inline void StorePair(Bf16* at, float2 pair) {
-  *reinterpret_cast<uint32_t*>(at) = Pack(pair);
+// The block's Grid::shared_bytes.
+template <typename T>
+__device__ T* SharedMemory() {
+  extern __shared__ uint4 memory[];
+  return reinterpret_cast<T*>(memory);
 }
 
 __device__ inline float Exp2(float x) {
@@ -41,27 +19,11 @@ __device__ inline float Exp2(float x) {
   return x;
 }
 
-// Over each aligned group of kLanes lanes.
-template <int kLanes = kWarp>
-__device__ float SumLanes(float value) {
-#pragma unroll
-  for (int step = kLanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(kAllLanes, value, step);
-  return value;
-}
-
-template <int kLanes>
-__device__ float MaxLanes(float value) {
-#pragma unroll
-  for (int step = kLanes / 2; step > 0; step /= 2) {
-    value = fmaxf(value, __shfl_xor_sync(kAllLanes, value, step));
-  }
-  return value;
-}
-
 // sums[16 x 8] += a[16 x 16] b[16 x 8], on tensor cores. With g = lane / 4 and c = 2 * (lane % 4),
 // a lane holds the sums (g, c), (g, c + 1), (g + 8, c) and (g + 8, c + 1).
 __device__ inline void Mma(uint4 a, uint32_t b0, uint32_t b1, float (&sums)[4]) {
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+  asm volatile(
+      "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
       "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "kernels/cuda/lanes.cuh"
+#include "kernels/cuda/pairs.cuh"
 #include "kernels/cuda/projection.h"
-#include "kernels/cuda/ptx.cuh"
 
 namespace sope::cuda {
 

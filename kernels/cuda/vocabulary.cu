@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/ptx.cuh"
 #include "kernels/cuda/sink.cuh"
 #include "kernels/cuda/vocabulary.h"
 
@@ -35,7 +36,6 @@ __device__ float Dot(uint4 piece, const float* x) {
 }
 
 __global__ void ComputeLogitsKernel(Step step, const Bf16* hidden, Head head) {
-  extern __shared__ uint4 shared[];
   __shared__ float results[kBlockTokens];
   const bool live = blockIdx.y < step.counts->rows;
   const StepRow& row = step.rows[live ? blockIdx.y : 0];
@@ -46,7 +46,7 @@ __global__ void ComputeLogitsKernel(Step step, const Bf16* hidden, Head head) {
   if (idle) return;
 
   const Bf16* x = hidden + blockIdx.y * head.width;
-  auto* gained = reinterpret_cast<float*>(shared);
+  auto* gained = SharedMemory<float>();
   for (int i = 2 * threadIdx.x; i < head.width; i += 2 * blockDim.x) {
     const float2 pair = LoadPair(x + i);
     gained[i] = pair.x * head.gain[i];

@@ -1,7 +1,13 @@
 sope_test(network_test
-  SOURCES cpu_ops_test.cc golden_test.cc
+  SOURCES cpu_ops_test.cc golden_test.cc weights_test.cc
   DEPS sope_aten_ops sope_io hwy::hwy)
 
 if(SOPE_CUDA)
   sope_test(cuda_test SOURCES cuda_ops_test.cc DEPS sope_aten_ops sope_cuda_ops sope_io)
+endif()
+
+if(TARGET simulated_gpu)
+  sope_test(simulated_gpu_test
+    SOURCES simulated_gpu_test.cc
+    DEPS simulated_gpu sope_aten_ops sope_cuda_ops sope_network)
 endif()

@@ -1,4 +1,4 @@
-// Network::Load for each kind of device. These throw.
+// Network::Load for each kind of device, which may throw, and what the kinds share.
 #pragma once
 
 #include <cstdint>

@@ -2,6 +2,9 @@
 
 #include <exception>
 #include <new>
+#include <stdexcept>
+#include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -11,8 +14,9 @@
 namespace sope {
 
 // Carries a status out through layers that return none.
-struct Interruption : std::exception {
-  explicit Interruption(absl::Status status) : status(std::move(status)) {}
+struct Interruption : std::runtime_error {
+  explicit Interruption(absl::Status status)
+      : std::runtime_error(std::string(status.message())), status(std::move(status)) {}
   absl::Status status;
 };
 
@@ -28,9 +32,10 @@ std::invoke_result_t<Work> Guarded(Work work) {
         "the cloud is too large for the encoder's part of the memory budget; send a few rooms at a "
         "time, or raise --host-memory-mib");
   } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("the server is out of memory");
+    return absl::ResourceExhaustedError("the host or the GPU is out of memory");
   } catch (const std::exception& error) {
-    return absl::InternalError(error.what());
+    const std::string_view what = error.what();  // LibTorch's goes on with a backtrace.
+    return absl::InternalError(what.substr(0, what.find("\nException raised from")));
   }
 }
 

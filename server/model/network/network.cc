@@ -1,119 +1,44 @@
 #include "server/model/network/network.h"
 
-#include <algorithm>
-
 #include "absl/log/log.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "core/status_macros.h"
-#include "kernels/matrix.h"
+#include "server/model/network/device_name.h"
 #include "server/model/network/devices.h"
 #include "server/model/network/guarded.h"
-#include "server/model/network/qwen2.h"
-#include "server/model/network/test_room.h"
 
 namespace sope {
 namespace {
 
-constexpr int kCpu = -1;
+using Loaded = absl::StatusOr<std::unique_ptr<Network>>;
 
-absl::StatusOr<int> ChooseDevice(std::string_view name) {
-  if (name == "cpu") return kCpu;
-  if (name == "auto") {
-    const absl::Status gpu = ProbeGpu(0);
-    LOG_IF(WARNING, !gpu.ok() && !absl::IsNotFound(gpu)) << "not using the GPU: " << gpu.message();
-    return gpu.ok() ? 0 : kCpu;
-  }
-  int index = 0;
-  const bool numbered = name.starts_with("cuda:") && absl::SimpleAtoi(name.substr(5), &index);
-  if (name != "cuda" && (!numbered || index < 0)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the device \"", name, "\" is not auto, cpu, cuda or cuda:N"));
-  }
-  if (const absl::Status gpu = ProbeGpu(index); !gpu.ok()) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "cannot use cuda:", index, ": ", gpu.message(), "; --device cpu needs no GPU"));
-  }
-  return index;
+Loaded Attempt(const Checkpoint& checkpoint, absl::FunctionRef<Loaded()> load) {
+  Loaded network = Guarded(load);
+  checkpoint.ReleasePages();
+  if (!absl::IsResourceExhausted(network.status())) return network;
+  return absl::ResourceExhaustedError(
+      "the weights and the KV cache do not fit in the memory that is free; lower --kv-cache-mib");
 }
 
 }  // namespace
 
-absl::Status CheckShapes(const ModelConfig& config) {
-  const auto require = [](bool holds, std::string_view what) {
-    return holds ? absl::OkStatus()
-                 : absl::InvalidArgumentError(absl::StrCat("config.json: the kernels need ", what));
-  };
-  const auto whole = [](int width) { return width % kWidthMultiple == 0; };
-  SOPE_RETURN_IF_ERROR(require(config.encoder.in_channels == kVoxelFeatures, "in_channels of 6"));
-  for (const StageConfig& stage : config.encoder.stages) {
-    const int head = stage.width / stage.heads;
-    SOPE_RETURN_IF_ERROR(require(head == 16 || head == 32 || head == 64,
-                                 "enc_channels / enc_num_head of 16, 32 or 64"));
-    SOPE_RETURN_IF_ERROR(
-        require(whole(stage.mlp_width), "mlp_ratio * enc_channels in multiples of 16"));
-  }
-  const DecoderConfig& decoder = config.decoder;
-  const int head = decoder.head_dim();
-  SOPE_RETURN_IF_ERROR(require(head == 32 || head == 64 || head == 128,
-                               "hidden_size / num_attention_heads of 32, 64 or 128"));
-  SOPE_RETURN_IF_ERROR(require(decoder.heads / decoder.kv_heads <= 64,
-                               "num_attention_heads / num_key_value_heads of at most 64"));
-  return require(whole(decoder.mlp_width), "intermediate_size in multiples of 16");
-}
-
-absl::StatusOr<int64_t> RoomInBudget(int64_t budget_bytes, int64_t fixed_bytes,
-                                     std::string_view flag) {
-  constexpr int64_t kLeastRoom = 384 << 20;
-  if (budget_bytes == 0) return int64_t{1} << 50;
-  const int64_t room = budget_bytes - fixed_bytes;
-  if (room >= kLeastRoom) return room;
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the memory budget is too small for this model; raise ", flag,
-      ", and any limit on the container, by at least ", ((kLeastRoom - room) >> 20) + 1, " MiB"));
-}
-
-absl::Status WarmUpLanes(Network& network, int points) {
-  const TestRoom room({5, 4, 2.5}, points);
-  for (int lane = 0; lane < network.traits().lanes; ++lane) {
-    const auto go_on = [] { return absl::OkStatus(); };
-    SOPE_RETURN_IF_ERROR(
-        network.Encode(lane, room.points(), room.bounds(), kMaxVoxels, go_on).status());
-  }
-  return absl::OkStatus();
-}
-
-Batch WarmUpBatch(int rows, std::span<const int32_t> pages) {
-  Batch batch = {.segments = {{.rows = rows, .pages = pages}}};
-  for (int slot = 0; slot < rows; ++slot) {
-    batch.rows.push_back({.token = slot % 256,  // A byte-level vocabulary has at least these.
-                          .position = {.t = static_cast<float>(slot)},
-                          .sees = {.prefix = slot + 1}});
-  }
-  return batch;
-}
-
-int CountPages(const DecoderConfig& config, int64_t bytes, int element_bytes) {
-  constexpr int64_t kMaxPages = (1 << 30) / kPageSlots;  // Slots are counted in 32 bits.
-  const int64_t page_bytes =
-      AttentionShapeOf(config).PageElements() * config.layers * element_bytes;
-  return static_cast<int>(std::min(bytes / page_bytes, kMaxPages));
-}
-
-absl::StatusOr<std::unique_ptr<Network>> Network::Load(const Checkpoint& checkpoint,
-                                                       const NetworkOptions& options) {
+Loaded Network::Load(const Checkpoint& checkpoint, const NetworkOptions& options) {
+  using enum DeviceName::Kind;
   SOPE_RETURN_IF_ERROR(CheckShapes(checkpoint.config()));
-  SOPE_ASSIGN_OR_RETURN(const int device, ChooseDevice(options.device));
-  auto network = Guarded([&]() -> absl::StatusOr<std::unique_ptr<Network>> {
-    if (device == kCpu) return LoadOnCpu(checkpoint, options);
-    return LoadOnGpu(device, checkpoint, options);
-  });
-  checkpoint.ReleasePages();
-  if (absl::IsResourceExhausted(network.status())) {
-    return absl::ResourceExhaustedError(
-        "the weights and the KV cache do not fit in the memory that is free; lower --kv-cache-mib");
-  }
-  return network;
+  SOPE_ASSIGN_OR_RETURN(const DeviceName device, DeviceName::Parse(options.device));
+  const auto on_cpu = [&] { return LoadOnCpu(checkpoint, options); };
+  if (device.kind == kCpu) return Attempt(checkpoint, on_cpu);
+
+  const int index = device.index.value_or(0);
+  const absl::Status probe = ProbeGpu(index);
+  Loaded network = probe.ok()
+                       ? Attempt(checkpoint, [&] { return LoadOnGpu(index, checkpoint, options); })
+                       : probe;
+  // An invalid argument is no fault of the GPU's.
+  if (network.ok() || absl::IsInvalidArgument(network.status())) return network;
+  const std::string_view why = network.status().message();
+  if (device.kind == kCuda) return DeviceName::Unusable(index, why);
+  LOG_IF(WARNING, !absl::IsNotFound(probe)) << "using the CPU, and not the GPU: " << why;
+  return Attempt(checkpoint, on_cpu);
 }
 
 }  // namespace sope

@@ -56,16 +56,19 @@ std::vector<std::vector<Curve>> CurvesByStage(const EncoderConfig& config) {
   return curves;
 }
 
+double FourierFeatures::Sweep(int wave) {
+  return std::lerp(1, 30, wave / (kWaves - 1.0)) * std::numbers::pi;
+}
+
 FourierFeatures::FourierFeatures(const EncoderConfig& config) {
   const int cells = config.num_bins >> (config.stages.size() - 1);
-  by_coordinate_.resize(cells +
-                        1);  // The last is a part cell, where the bins do not divide evenly.
+  by_coordinate_.resize(cells + 1);  // The last is a part cell, where the bins leave one.
   for (int coordinate = 0; coordinate <= cells; ++coordinate) {
     const double u = static_cast<double>(coordinate) / (cells - 1);
     auto& features = by_coordinate_[coordinate];
     features[0] = static_cast<float>(u);
-    for (int wave = 0; wave < 10; ++wave) {
-      const double angle = std::lerp(1, 30, wave / 9.0) * std::numbers::pi * u;
+    for (int wave = 0; wave < kWaves; ++wave) {
+      const double angle = Sweep(wave) * u;
       features[1 + 2 * wave] = static_cast<float>(std::sin(angle));
       features[2 + 2 * wave] = static_cast<float>(std::cos(angle));
     }

@@ -24,8 +24,13 @@ std::vector<std::vector<Curve>> CurvesByStage(const EncoderConfig& config);
 // The encoder ends by appending to each cell its position, and ten sines and cosines of it.
 class FourierFeatures {
  public:
-  static constexpr int kCount = 63;
+  static constexpr int kWaves = 10;
+  static constexpr int kCount = 3 * (1 + (2 * kWaves));
   static constexpr int kPaddedCount = 64;
+
+  // The radians that a wave turns from the world's first cell to its last. The first is the
+  // slowest.
+  static double Sweep(int wave);
 
   explicit FourierFeatures(const EncoderConfig& config);
 

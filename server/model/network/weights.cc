@@ -1,8 +1,12 @@
 #include "server/model/network/weights.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "core/invalid.h"
+#include "server/model/network/guarded.h"
+#include "server/model/network/narrow.h"
 
 namespace sope {
 namespace {
@@ -12,6 +16,14 @@ void Append(const StoredTensor& stored, std::vector<float>& values) {
   stored.Read(0, std::span(values).last(stored.size()));
 }
 
+bool AllFinite(const StoredTensor& stored) {
+  int faults = 0;  // Counted, not searched for, so that the loop vectorises.
+  ForEachPiece(stored, [&](int64_t /*first*/, std::span<const float> piece) {
+    faults |= std::ranges::count_if(piece, [](float value) { return !std::isfinite(value); });
+  });
+  return faults == 0;
+}
+
 }  // namespace
 
 WeightReader WeightReader::Within(std::string_view module) const {
@@ -19,7 +31,11 @@ WeightReader WeightReader::Within(std::string_view module) const {
 }
 
 const StoredTensor& WeightReader::Tensor(std::string_view module, std::string_view part) const {
-  return checkpoint_.tensor(absl::StrCat(prefix_, module, ".", part));
+  const std::string name = absl::StrCat(prefix_, module, ".", part);
+  const StoredTensor& stored = checkpoint_.tensor(name);
+  if (AllFinite(stored)) return stored;
+  throw Interruption(Invalid(
+      "tensor %s holds NaN or infinity; its training diverged, or the file is damaged", name));
 }
 
 Affine WeightReader::Linear(std::string_view module, Bias bias) const {
@@ -29,8 +45,9 @@ Affine WeightReader::Linear(std::string_view module, Bias bias) const {
 Affine WeightReader::Stacked(std::initializer_list<std::string_view> modules, Bias bias) const {
   Affine affine;
   for (const std::string_view module : modules) {
-    affine.out += static_cast<int>(Tensor(module, "weight").shape[0]);
-    Append(Tensor(module, "weight"), affine.weight);
+    const StoredTensor& weight = Tensor(module, "weight");
+    affine.out += static_cast<int>(weight.shape[0]);
+    Append(weight, affine.weight);
     if (bias == Bias::kStored) Append(Tensor(module, "bias"), affine.bias);
   }
   return affine;

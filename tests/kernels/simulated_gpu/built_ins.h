@@ -1,0 +1,76 @@
+// What nvcc gives a kernel, for a C++ compiler. It comes first in each kernel's source.
+#pragma once
+
+#define __shared__ static  // Blocks take turns.
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <span>
+
+#include "absl/log/check.h"
+#include "tests/kernels/simulated_gpu/stream.h"
+
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+#define cudaLaunchKernelEx ::sope::simulated::Launch  // The runtime's own forgets the types.
+
+namespace sope::simulated {
+
+// Hands `mine` to the rest of the warp, and returns a function from a lane to what it handed.
+template <typename T>
+auto Share(const T& mine) {
+  static_assert(sizeof(T) <= sizeof(Block::Gift));
+  Block::Gift* gifts = Block::current->gifts();
+  std::memcpy(&gifts[threadIdx.x % kLanes], &mine, sizeof(T));
+  Block::current->Exchange();
+  return [gifts](int lane) -> const T& { return reinterpret_cast<const T&>(gifts[lane]); };
+}
+
+template <typename T>
+T LoadAligned(const T* at) {
+  CHECK(reinterpret_cast<size_t>(at) % sizeof(T) == 0) << "a misaligned load";
+  return *at;
+}
+
+template <class... Parameters, class... Arguments>
+cudaError_t Launch(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                   const Arguments&... arguments) {
+  const auto [x, y, z] = config->gridDim;
+  if (x * y * z == 0 || std::max(y, z) > 65'535) return cudaErrorInvalidConfiguration;
+  Stream::Of(config->stream)
+      .Add(Kernel{config->gridDim, static_cast<int>(config->blockDim.x), config->dynamicSmemBytes,
+                  config->numAttrs > 0, [=] { kernel(arguments...); }});
+  return cudaSuccess;
+}
+
+}  // namespace sope::simulated
+
+// Here they hide the runtime's and the C library's functions of the same names.
+namespace sope::cuda {
+
+using simulated::blockDim, simulated::blockIdx, simulated::gridDim, simulated::threadIdx;
+using std::max, std::min;
+
+inline void __syncthreads() { simulated::Block::current->Barrier(); }
+auto __shfl_sync(unsigned /*all*/, auto value, int lane) { return simulated::Share(value)(lane); }
+auto __shfl_xor_sync(unsigned all, auto value, int step) {
+  return __shfl_sync(all, value, (threadIdx.x % simulated::kLanes) ^ step);
+}
+inline bool __any_sync(unsigned /*all*/, bool vote) {
+  const auto of = simulated::Share(vote);
+  for (int lane = 0; lane < simulated::kLanes; ++lane) vote = vote || of(lane);
+  return vote;
+}
+
+auto __ldg(const auto* at) { return simulated::LoadAligned(at); }
+auto __ldcg(const auto* at) { return simulated::LoadAligned(at); }
+inline float __uint_as_float(uint32_t bits) { return std::bit_cast<float>(bits); }
+inline float __expf(float x) { return std::exp(x); }
+inline float __log2f(float x) { return std::log2(x); }
+inline float __fdividef(float a, float b) { return a / b; }
+inline float rsqrtf(float x) { return 1 / std::sqrt(x); }
+
+}  // namespace sope::cuda

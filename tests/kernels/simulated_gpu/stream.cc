@@ -1,0 +1,65 @@
+#include "tests/kernels/simulated_gpu/stream.h"
+
+#include <deque>
+#include <span>
+#include <utility>
+
+#include "absl/log/check.h"
+#include "tests/kernels/simulated_gpu/knobs.h"
+
+namespace sope::simulated {
+namespace {
+
+// Fibers are dear to make, so blocks are kept.
+Block& KeptBlock(size_t i) {
+  static std::deque<Block> blocks;
+  while (blocks.size() <= i) blocks.emplace_back();
+  return blocks[i];
+}
+
+// `block` has been started as the kernel's first.
+void Finish(const Kernel& kernel, Block& block) {
+  const auto [columns, rows, layers] = kernel.blocks;
+  bool awaited = false;
+  for (unsigned i = 0; i < columns * rows * layers; ++i) {
+    if (i > 0) block.Start(kernel, {i % columns, i / columns % rows, i / columns / rows});
+    block.Run(/*early=*/false);
+    awaited = awaited || block.awaited();
+  }
+  CHECK(awaited || !kernel.overlapped) << "a kernel may end before the one ahead of it";
+}
+
+// A kernel, and the overlapped ones that follow it. The first block of each starts before any ends.
+void RunChain(std::span<const Work> chain) {
+  for (size_t i = 0; i < chain.size(); ++i) {
+    const Kernel& kernel = std::get<Kernel>(chain[i]);
+    KeptBlock(i).Start(kernel, {});
+    if (i > 0) KeptBlock(i).Run(/*early=*/true);
+  }
+  for (size_t i = 0; i < chain.size(); ++i) Finish(std::get<Kernel>(chain[i]), KeptBlock(i));
+}
+
+bool Overlaps(const Work& work) {
+  const Kernel* kernel = std::get_if<Kernel>(&work);
+  return overlaps_kernels && kernel != nullptr && kernel->overlapped;
+}
+
+}  // namespace
+
+void Stream::Add(const Work& work) { (captured ? *captured : queue_).push_back(work); }
+
+void Stream::Drain() {
+  CHECK(!captured) << "a stream cannot be awaited while it is captured";
+  const std::vector<Work> queue = std::exchange(queue_, {});
+  for (auto next = queue.begin(); next != queue.end();) {
+    const auto first = next++;
+    if (const auto* task = std::get_if<std::function<void()>>(&*first)) {
+      (*task)();
+    } else {
+      while (next != queue.end() && Overlaps(*next)) ++next;
+      RunChain({first, next});
+    }
+  }
+}
+
+}  // namespace sope::simulated

@@ -1,0 +1,114 @@
+// The CUDA back end's own source, run on a simulated GPU. This shows faults of indexing, of
+// barriers and of order. It cannot show that the simulation is true to the hardware, or how fast
+// anything is.
+
+#include <gmock/gmock.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "server/model/network/cuda_ops.h"
+#include "server/model/network/kernel_check.h"
+#include "server/model/network/network.h"
+#include "tests/core/status_matchers.h"
+#include "tests/kernels/simulated_gpu/knobs.h"
+#include "tests/network/golden.h"
+#include "tests/network/shapes.h"
+
+namespace sope {
+namespace {
+
+using testing::HasSubstr;
+
+// Few processors and little shared memory make the launchers choose other tiles.
+cuda::Device SmallGpu() {
+  cuda::Device device = cuda::Device::Open(0);
+  device.processors = 4;
+  device.shared_bytes = 99 << 10;
+  return device;
+}
+
+TEST(SimulatedGpu, PassesTheStartUpCheck) {
+  CudaOps ops(cuda::Device::Open(0), cuda::Priority::kUrgent);
+  const ModelConfig config = Checkpoint::Open("models/sope-mini").value().config();
+  EXPECT_THAT(CheckKernels(ops, config, kBf16Tolerance), IsOk());
+}
+
+TEST(SimulatedGpu, EncoderKernelsAgreeWithLibTorch) {
+  CudaOps ops(SmallGpu(), cuda::Priority::kUrgent);
+  AtenOps plain;
+  const TestRoom room({0.5F, 0.3F, 0.2F}, 700);
+  EXPECT_THAT(Compare(RunEncoderKernels(ops, AwkwardEncoder(), room),
+                      RunEncoderKernels(plain, AwkwardEncoder(), room), kBf16Tolerance),
+              IsOk());
+}
+
+TEST(SimulatedGpu, DecoderKernelsAgreeWithLibTorch) {
+  const std::vector<std::vector<int>> steps = {{130, 1}, {1}, {30, 2}};
+  const std::vector<DecoderConfig> configs = AwkwardDecoders();
+  for (const DecoderConfig& config : std::span(configs).subspan(1)) {  // The first is slow.
+    CudaOps ops(SmallGpu(), cuda::Priority::kUrgent);
+    AtenOps plain;
+    EXPECT_THAT(Compare(RunDecoderKernels(ops, config, steps),
+                        RunDecoderKernels(plain, config, steps), kBf16Tolerance),
+                IsOk())
+        << "width " << config.width;
+  }
+}
+
+// The logits of a prefill, and of three steps that share one graph.
+KernelResults Decode(bool graphs) {
+  CudaOps ops(cuda::Device::Open(0), cuda::Priority::kUrgent);
+  const Checkpoint checkpoint = Checkpoint::Open(kTiny.checkpoint).value();
+  const DecoderConfig& config = checkpoint.config().decoder;
+  std::vector<int32_t> tokens(config.vocab_size);
+  std::iota(tokens.begin(), tokens.end(), 0);
+  const std::vector<std::vector<int32_t>> pages = {{5, 3, 1}, {0, 2, 4}};
+  const Qwen2<CudaOps> decoder(ops, WeightReader(checkpoint));
+  auto context = ops.NewContext({AttentionShapeOf(config), config.layers, 6, 256, tokens});
+
+  CheckInputs inputs;
+  KernelResults results;
+  std::vector<int> filled = {0, 0};
+  for (const std::vector<int>& rows : {std::vector{126, 60}, {1, 3}, {9, 5}, {2, 1}}) {
+    Batch batch = inputs.Step(rows, filled, pages, config.vocab_size, /*guesses=*/filled[0] > 0);
+    for (Row& row : batch.rows) row.is_point = false;
+    std::ranges::transform(filled, rows, filled.begin(), std::plus());
+    ops.Stage(context, batch);
+    const auto step = [&] { decoder.Forward(ops, context, true, [](const auto& /*x*/) {}); };
+    graphs ? ops.Replay(context, step) : step();
+    const std::span<const float> logits = ops.Collect(context);
+    results.emplace_back("Forward", logits.size(), std::vector(logits.begin(), logits.end()));
+  }
+  return results;
+}
+
+TEST(SimulatedGpu, GraphsAndOverlapChangeNoBit) {
+  simulated::overlaps_kernels = false;
+  const KernelResults one_by_one = Decode(/*graphs=*/false);
+  simulated::overlaps_kernels = true;
+  EXPECT_THAT(Compare(Decode(/*graphs=*/true), one_by_one, 0), IsOk());
+}
+
+TEST(SimulatedGpu, AFaultyOneIsRefusedOrPassedOver) {
+  simulated::forgets_bias = true;
+  const absl::Cleanup mend = [] { simulated::forgets_bias = false; };
+  const Checkpoint checkpoint = Checkpoint::Open(kTiny.checkpoint).value();
+  EXPECT_THAT(Network::Load(checkpoint, {.device = "cuda"}),
+              StatusIs(absl::StatusCode::kFailedPrecondition, HasSubstr("Project (stage 0)")));
+  EXPECT_THAT(Network::Load(checkpoint, {.device = "auto"}).value()->traits().device,
+              testing::StartsWith("cpu"));
+}
+
+// These two are slow, and need --gtest_also_run_disabled_tests.
+TEST(SimulatedGpu, DISABLED_SopeMiniMatchesGolden) {
+  CudaOps ops(cuda::Device::Open(0), cuda::Priority::kUrgent);
+  GoldenRun(ops, {kMini.checkpoint, kMini.trace, 3e-2, 0.6F}).ExpectMatch();
+}
+
+TEST(SimulatedGpu, DISABLED_PassesTheStartUpCheckAtThePublishedSize) {
+  CudaOps ops(cuda::Device::Open(0), cuda::Priority::kUrgent);
+  const MappedFile config = MappedFile::Open("bench/published/config.json").value();
+  EXPECT_THAT(CheckKernels(ops, ParseModelConfig(config.text()).value(), kBf16Tolerance), IsOk());
+}
+
+}  // namespace
+}  // namespace sope
