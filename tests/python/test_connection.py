@@ -172,3 +172,8 @@ def test_a_caller_that_stops_waiting_frees_the_server(ending):
     }
     with fake_server(DetectObjects=detect) as address:
         assert asyncio.run(call(address)) is expected[ending]
+
+
+def test_a_url_is_refused_at_once():
+    with pytest.raises(sope.InvalidArgumentError, match="HOST:PORT"):
+        sope.Client("http://")

@@ -4,16 +4,16 @@ import time
 
 from google.protobuf.message import Message
 
-from sope import v1, wire
+from sope import v1
 from sope.cloud import CloudLike, as_cloud
 from sope.cloud_call import CloudCall
 from sope.connection import Connection
 from sope.errors import InvalidArgumentError
+from sope.fields import Fields, M, make
 from sope.journal import Journal
 from sope.options import ConnectionOptions
 from sope.session import Session
 from sope.stream import SceneStream
-from sope.wire import Fields, M
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 
@@ -40,7 +40,7 @@ class Client:
         timeout: float | None = None,
     ) -> v1.DetectObjectsResponse:
         """Furniture and appliances, as upright boxes."""
-        request = wire.make(v1.DetectObjectsRequest, options=options, filter=filter)
+        request = make(v1.DetectObjectsRequest, options=options, filter=filter)
         return self._perceive("DetectObjects", request, cloud, v1.DetectObjectsResponse(), timeout)
 
     def estimate_layout(
@@ -51,7 +51,7 @@ class Client:
         timeout: float | None = None,
     ) -> v1.EstimateLayoutResponse:
         """Walls, doors and windows."""
-        request = wire.make(v1.EstimateLayoutRequest, options=options)
+        request = make(v1.EstimateLayoutRequest, options=options)
         return self._perceive(
             "EstimateLayout", request, cloud, v1.EstimateLayoutResponse(), timeout
         )
@@ -66,7 +66,7 @@ class Client:
         timeout: float | None = None,
     ) -> v1.SceneGraphResponse:
         """The layout and the objects, with their rooms, relations, free space and stand poses."""
-        request = wire.make(v1.SceneGraphRequest, options=options, filter=filter, graph=graph)
+        request = make(v1.SceneGraphRequest, options=options, filter=filter, graph=graph)
         return self._perceive("SceneGraph", request, cloud, v1.SceneGraphResponse(), timeout)
 
     def model_info(self, *, timeout: float | None = None) -> v1.GetModelInfoResponse:
@@ -92,7 +92,7 @@ class Client:
         """
         if max_held_bytes <= 0:
             raise InvalidArgumentError("max_held_bytes must be above 0")
-        opening = wire.make(v1.OpenStream, options=options, filter=filter, graph=graph)
+        opening = make(v1.OpenStream, options=options, filter=filter, graph=graph)
         opening.frame_id, opening.only_when_asked = frame_id, only_when_asked
         journal = Journal(opening, bytes(snapshot), max_held_bytes)
         return SceneStream(Session(self._connection, journal))

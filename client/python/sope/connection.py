@@ -41,6 +41,10 @@ class Connection:
     """Thread-safe. Requests are bytes, so that one that is sent again is not serialised again."""
 
     def __init__(self, address: str, options: ConnectionOptions) -> None:
+        if address.startswith(("http://", "https://")):  # gRPC would take it for a host's name.
+            raise errors.InvalidArgumentError(
+                f"{address} is a URL: give the server as HOST:PORT, and set tls in place of https"
+            )
         self.address = address
         self.options = options
         self.closing = cancellation.Cancellation()

@@ -10,6 +10,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from sope import v1, wire
 from sope.cloud import Cloud
 from sope.errors import InvalidArgumentError
+from sope.fields import make
 from sope.poses import PoseLike, as_pose
 
 StampLike: TypeAlias = Any
@@ -24,13 +25,9 @@ def sensor(
     ignore: Sequence[tuple[PoseLike, Sequence[float]]] = (),
 ) -> v1.Sensor:
     """A sensor's pose with the points to leave out. `ignore` has boxes' poses and full extents."""
-    if any(len(size) != 3 for _, size in ignore):
-        raise InvalidArgumentError("a box to ignore is a pose and three extents")
-    boxes = [
-        {"pose": as_pose(at), "size": dict(zip("xyz", size, strict=True))} for at, size in ignore
-    ]
+    boxes = [{"pose": as_pose(at), "size": size} for at, size in ignore]
     pose = as_pose(map_from_sensor)
-    return wire.make(
+    return make(
         v1.Sensor, map_from_sensor=pose, min_range=min_range, max_range=max_range, ignore=boxes
     )
 

@@ -4,7 +4,8 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from sope import limits, v1, wire
+from sope import limits, v1
+from sope.fields import make
 
 Kind: TypeAlias = Literal["opening", "frame", "ask", "take_snapshot", "replace_map", "graph"]
 
@@ -25,7 +26,7 @@ class Request:
 
 
 def _serialise(kind: str, message: object) -> bytes:
-    return wire.make(v1.StreamSceneRequest, **{kind: message}).SerializeToString()
+    return make(v1.StreamSceneRequest, **{kind: message}).SerializeToString()
 
 
 class Journal:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 import numpy.typing as npt
 
-from sope import frames, limits, v1, wire
+from sope import frames, limits, v1
 from sope.cloud import Cloud, CloudLike, as_cloud
 from sope.errors import ClosedError, InvalidArgumentError, StreamFullError
+from sope.fields import Fields, make
 from sope.frames import StampLike
 from sope.poses import PoseLike, as_pose
 from sope.session import Session
@@ -74,9 +75,9 @@ class SceneStream:
         )
         self._send([frames.depth_request(frame, image, intrinsics)])
 
-    def set_graph_options(self, graph: v1.GraphOptions | wire.Fields) -> None:
+    def set_graph_options(self, graph: v1.GraphOptions | Fields) -> None:
         """Replaces them all, from the next update on."""
-        options = wire.make(v1.OpenStream, graph=graph).graph
+        options = make(v1.OpenStream, graph=graph).graph
         with self._session.writing() as journal:
             journal.set_graph(options)
 

@@ -4,30 +4,13 @@ protobuf copies a `bytes` field into its message and twice more to serialise it.
 nearly all of a request, so their field is framed here and copied once.
 """
 
-from collections.abc import Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 from google.protobuf.message import Message
 
-from sope.errors import InvalidArgumentError
-
-M = TypeVar("M", bound=Message)
-
-Fields: TypeAlias = Mapping[str, Any]
-"""A message written as a dict of its fields."""
-
 Pieces: TypeAlias = list[bytes | memoryview]
-
-
-def make(message: type[M], **fields: object) -> M:
-    """A message from the caller's values, which may be messages, dicts or None."""
-    try:
-        return message(**fields)
-    except (TypeError, ValueError) as error:
-        given = " or ".join(name for name, value in fields.items() if value is not None)
-        raise InvalidArgumentError(f"{given} is wrong: {error}") from error
 
 
 def _varint(number: int) -> bytes:
