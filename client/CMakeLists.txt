@@ -1,5 +1,3 @@
-add_subdirectory(library)
-
 # The web page's parts, joined into one string literal.
 file(GLOB web_parts export/web/*.js export/web/*.css)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/web/page.html ${web_parts})
@@ -43,7 +41,7 @@ set_source_files_properties(command/command_line.cc
 
 sope_program(sope_command SOURCES command/main.cc DEPS sope_command_line absl::log_initialize)
 set_target_properties(sope_command PROPERTIES OUTPUT_NAME sope)
+add_dependencies(sope_command sope_converters)  # They are part of its component.
+install(TARGETS sope_command COMPONENT command)
 
 add_subdirectory(planner)
-
-include(install.cmake)

@@ -1,12 +1,5 @@
-# Packages that several folders use. A package that one folder uses is found there.
+# The other packages that several folders use. A package that one folder uses is found there.
 
-# First, or the packages below disagree about -pthread, and a second configure rebuilds everything.
-set(THREADS_PREFER_PTHREAD_FLAG ON)
-find_package(Threads REQUIRED)
-
-find_package(absl CONFIG REQUIRED)
-find_package(Protobuf CONFIG REQUIRED)
-find_package(gRPC CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)

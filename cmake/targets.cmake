@@ -1,7 +1,19 @@
-# The three kinds of target. Every include is spelled from the repository's root.
+# The three kinds of target. Every include is spelled from the repository's root, which stays
+# off the include path of a project that links one.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+set(SOPE_WARNINGS -Wall -Wextra -Wno-missing-field-initializers)
+if(SOPE_WERROR)
+  list(APPEND SOPE_WARNINGS -Werror)
+endif()
 
 function(sope_configure target)
-  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${SOPE_WARNINGS}>")
 endfunction()
 

@@ -1,17 +1,7 @@
-# Language levels, warnings and output folders.
+# Where programs go, how CUDA is compiled, and how programs are linked.
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_STANDARD_REQUIRED ON)
-set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-
-set(SOPE_WARNINGS -Wall -Wextra -Wno-missing-field-initializers)
-if(SOPE_WERROR)
-  list(APPEND SOPE_WARNINGS -Werror)
-endif()
 
 if(SOPE_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(sope_example LANGUAGES C CXX)
+project(sope_example LANGUAGES CXX)
 
 find_package(sope 0.1 REQUIRED)
 add_executable(detect detect.cc)

@@ -1,5 +1,3 @@
-find_package(OpenSSL REQUIRED)
-
 # The library that users link. Its headers are C++17, and are included as "sope/client.h".
 sope_library(sope_client
   SOURCES client.cc cloud.cc grpc_connection.cc grpc_stream.cc journal.cc large_cloud.cc
@@ -10,3 +8,7 @@ target_include_directories(sope_client
   PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/client/include>")
 target_compile_features(sope_client INTERFACE cxx_std_17)
 add_library(sope::client ALIAS sope_client)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(install.cmake)
+endif()

@@ -1,7 +1,6 @@
 #include "client/library/journal.h"
 
 #include <algorithm>
-#include <string_view>
 #include <utility>
 
 #include "sope/v1/stream_limits.h"
@@ -75,7 +74,7 @@ Journal::Request Journal::Next() {
     *request.mutable_open() = open_;
   } else {
     request.mutable_restore()->set_data(
-        std::string_view(*snapshot_).substr((index - 1) * v1::kPieceBytes, v1::kPieceBytes));
+        snapshot_->substr((index - 1) * v1::kPieceBytes, v1::kPieceBytes));
     request.mutable_restore()->set_last(sent_ == preamble_);
   }
   return Shared(std::move(request));

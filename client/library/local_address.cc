@@ -8,16 +8,17 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 
 namespace sope {
 namespace {
 
-bool IsLoopback(std::string_view host_and_port) {
-  std::string_view host = host_and_port;
+bool IsLoopback(absl::string_view host_and_port) {
+  absl::string_view host = host_and_port;
   const size_t colon = host.rfind(':');
-  if (colon != std::string_view::npos &&
+  if (colon != absl::string_view::npos &&
       std::ranges::all_of(host.substr(colon + 1), absl::ascii_isdigit)) {
     host = host.substr(0, colon);
   }
@@ -29,10 +30,10 @@ bool IsLoopback(std::string_view host_and_port) {
 
 }  // namespace
 
-bool IsLocalAddress(std::string_view target) {
-  if (target.starts_with("unix:") || target.starts_with("unix-abstract:")) return true;
+bool IsLocalAddress(absl::string_view target) {
+  if (absl::StartsWith(target, "unix:") || absl::StartsWith(target, "unix-abstract:")) return true;
   if (absl::ConsumePrefix(&target, "ipv4:") || absl::ConsumePrefix(&target, "ipv6:")) {
-    const std::vector<std::string_view> list =
+    const std::vector<absl::string_view> list =
         absl::StrSplit(absl::StripPrefix(target, "///"), ',');
     return std::ranges::all_of(list, IsLoopback);
   }

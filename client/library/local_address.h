@@ -1,10 +1,10 @@
 #pragma once
 
-#include <string_view>
+#include "absl/strings/string_view.h"
 
 namespace sope {
 
 // Whether a gRPC target names only Unix sockets or loopback. One that it cannot read does not.
-bool IsLocalAddress(std::string_view target);
+bool IsLocalAddress(absl::string_view target);
 
 }  // namespace sope

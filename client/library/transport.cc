@@ -6,13 +6,13 @@
 #include <cerrno>
 #include <cstdint>
 #include <fstream>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "client/library/local_address.h"
 #include "core/status_macros.h"
 #include "grpcpp/create_channel.h"
@@ -24,7 +24,7 @@ namespace {
 constexpr int kMaxSecretBytes = 1 << 20;  // A bundle of every public authority is a fifth of it.
 
 // No path is no bytes.
-absl::StatusOr<std::string> ReadSecret(const std::string& path, std::string_view what) {
+absl::StatusOr<std::string> ReadSecret(const std::string& path, absl::string_view what) {
   std::string bytes;
   if (path.empty()) return bytes;
   std::ifstream file(path, std::ios::binary);
@@ -52,7 +52,7 @@ absl::StatusOr<grpc::SslCredentialsOptions> ReadPem(const ConnectionOptions& opt
   return pem;
 }
 
-bool FitsAHeader(std::string_view text) {
+bool FitsAHeader(absl::string_view text) {
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isgraph);
 }
 
@@ -93,6 +93,11 @@ Transport::Transport(std::string address, ConnectionOptions options)
 
 absl::StatusOr<std::shared_ptr<Transport::Stub>> Transport::Prepare(const std::string& traceparent,
                                                                     grpc::ClientContext& context) {
+  // gRPC would take it for a host's name, and keep looking that up.
+  if (address_.starts_with("http://") || address_.starts_with("https://")) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        address_, " is a URL: give the server as HOST:PORT, and turn TLS on in place of https"));
+  }
   SOPE_RETURN_IF_ERROR(Authorize(context));
   if (options_.batch) context.AddMetadata(v1::kPriorityHeader, "batch");
   if (FitsAHeader(traceparent)) context.AddMetadata("traceparent", traceparent);

@@ -18,27 +18,42 @@ def pytest_configure():
 
 
 @pytest.fixture(scope="session")
-def images(tmp_path_factory):
-    """Gives cpu's or cuda's prefix, which deploy/install makes from the images' build context."""
+def user_namespaces():
     sandbox = ["bwrap", "--unshare-user", "--unshare-pid", "--bind", "/", "/", "--proc", "/proc"]
     if subprocess.run([*sandbox, "true"], check=False).returncode != 0:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("user namespaces are not allowed")
 
-    folder = tmp_path_factory.mktemp("images")
-    (folder / "src").mkdir()
+
+@pytest.fixture(scope="session")
+def checkouts(tmp_path_factory, user_namespaces):
+    """Gives cpu's or cuda's copy of the images' build context."""
+    folder = tmp_path_factory.mktemp("checkouts")
     lines = Path(".dockerignore").read_text().splitlines()
     context = [line.removeprefix("!") for line in lines if line.startswith("!")]
-    run("cp", "--recursive", "--parents", *context, folder / "src")
+
+    @functools.cache
+    def checkout(variant):
+        (folder / variant).mkdir()
+        run("cp", "--recursive", "--parents", *context, folder / variant)
+        return folder / variant
+
+    yield checkout
+    shutil.rmtree(folder)  # Over a gigabyte, which pytest would keep.
+
+
+@pytest.fixture(scope="session")
+def images(checkouts):
+    """Gives cpu's or cuda's prefix, which deploy/install has made and which has then been moved."""
 
     @functools.cache
     def prefix(variant):
         if variant == "cuda" and os.environ.get("SOPE_CUDA") != "ON":
             pytest.skip("the CUDA image needs SOPE_CUDA=ON")
-        run(folder / "src/deploy/install", variant, folder / "installed")
-        return (folder / "installed").rename(folder / variant)
+        checkout = checkouts(variant)
+        run(checkout / "deploy/install", variant, checkout / "installed")
+        return (checkout / "installed").rename(checkout.with_name(f"{variant}-prefix"))
 
-    yield prefix
-    shutil.rmtree(folder)  # Over a gigabyte, which pytest would keep.
+    return prefix
 
 
 @pytest.fixture(scope="session")

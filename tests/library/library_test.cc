@@ -181,6 +181,11 @@ TEST_F(ClientTest, SendsItsHeadersAndTheTokenThatItsFileHoldsNow) {
   EXPECT_THAT(client.SceneGraph({}), StatusIs(kInvalidArgument, Not(HasSubstr("secret"))));
 }
 
+TEST(Transport, RefusesAUrlAtOnce) {
+  EXPECT_THAT(Client(Connect("http://")).GetModelInfo(),
+              StatusIs(kInvalidArgument, HasSubstr("HOST:PORT")));
+}
+
 TEST(Transport, KeepsATokenOutOfPlaintextBeyondThisMachine) {
   // The target has no address in it, so nothing could be reached even if it were tried.
   EXPECT_THAT(Client(Connect("ipv4:", {.token = "secret"})).GetModelInfo(),

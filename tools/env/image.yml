@@ -1,4 +1,4 @@
-# What deploy/install needs besides the build environment.
+# What deploy/bundle needs besides the build environment.
 channels: [conda-forge]
 dependencies:
   - patchelf

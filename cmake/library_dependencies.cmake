@@ -1,0 +1,17 @@
+# All that the client library needs. client/library/sope-config.cmake.in finds the same.
+
+# First, or the packages below disagree about -pthread, and a second configure rebuilds everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+find_package(absl CONFIG REQUIRED)
+# Debian and Ubuntu ship no config file. CMake's module lacks the Abseil that later releases need.
+find_package(Protobuf CONFIG QUIET)
+if(Protobuf_FOUND)
+  set(SOPE_PROTOBUF_MODE CONFIG)
+else()
+  set(SOPE_PROTOBUF_MODE MODULE)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_package(gRPC CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
