@@ -30,7 +30,6 @@ COPY --from=source /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 ENV SOPE_LISTEN=0.0.0.0:50051 \
     SOPE_METRICS_LISTEN=0.0.0.0:9464 \
     PATH=/opt/sope/bin:/usr/local/bin:/usr/bin:/bin \
-    SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
     XDG_CACHE_HOME=/var/cache/sope
 # By number, so that Kubernetes can tell that it is not root.
 USER 65532:65532

@@ -49,7 +49,7 @@ def shell(tmp_path):
 
 
 @pytest.fixture
-def detect(shell, tmp_path):
+def call(shell, tmp_path):
     """Gives what an example prints of the sample scan, from a real server with these flags."""
     body = Path("samples/room.ply").read_bytes().partition(b"end_header\n")[2]
     points = np.frombuffer(body, "<f4").reshape(-1, 3)
@@ -66,7 +66,7 @@ def detect(shell, tmp_path):
     return ask
 
 
-def test_fetch_content_gives_the_library_and_nothing_else(shell, detect, tmp_path):
+def test_fetch_content_gives_the_library_and_nothing_else(shell, call, tmp_path):
     shutil.copytree("tests/deploy/parent", tmp_path / "parent")
     shutil.copy("client/examples/detect.cc", tmp_path / "parent")
     shell("""
@@ -77,7 +77,7 @@ def test_fetch_content_gives_the_library_and_nothing_else(shell, detect, tmp_pat
         cmake --build build
         cmake --install build --prefix prefix
     """)
-    assert "sofa at " in detect("prefix/bin/detect unix:socket <points")[0]
+    assert "sofa at " in call("prefix/bin/detect unix:socket <points")[0]
 
     assert (tmp_path / "build/install_manifest.txt").read_text() == "/work/prefix/bin/detect"
     assert not (tmp_path / "build/compile_commands.json").exists()
@@ -86,20 +86,18 @@ def test_fetch_content_gives_the_library_and_nothing_else(shell, detect, tmp_pat
     assert not {"-std=c++20", "-std=gnu++20", "-I/work/build/_deps/sope-src"} & set(flags)
 
 
-def test_a_ros_workspace_builds_the_library_its_user_and_the_node(shell, detect, tmp_path):
+def test_a_ros_workspace_builds_the_library_its_user_and_the_node(shell, call, tmp_path):
     # The build folder lies beside the sources, as FetchContent's does, for ccache's sake.
     shell("python3 -m colcon build --build-base . --paths sope-src sope-src/client/{examples,ros}")
     assert (tmp_path / "install/sope_ros/lib/sope_ros/scene").exists()
 
-    printed, log = detect(
-        "sope_example/detect unix:socket <points", "--max-message-bytes", "600000"
-    )
-    assert "sofa at " in printed
+    printed, log = call("sope_example/reach unix:socket <points", "--max-message-bytes", "600000")
+    assert "reach sofa_0 from " in printed
     assert "StreamScene" in log  # The scan is larger than that.
 
 
-def test_the_python_package_needs_nothing_newer(detect, tmp_path):
+def test_the_python_package_needs_nothing_newer(call, tmp_path):
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
     run(sys.executable, "-m", "pip", "install", *offline, "--target", tmp_path, "./client/python")
     example = "PYTHONPATH=. python3 sope-src/client/examples/detect.py unix:socket points.npy"
-    assert "sofa at " in detect(example)[0]
+    assert "sofa at " in call(example)[0]
