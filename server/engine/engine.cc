@@ -28,8 +28,9 @@ constexpr int64_t kLeastSpareBytes = 64 << 20;
 
 // A cgroup is also charged for what the kernel keeps for the process, such as sockets' buffers.
 int64_t HostBudget(const EngineOptions& options, const HostLimits& limits) {
-  if (options.host_memory_mib == 0) return limits.memory_bytes / 10 * 9;
-  return std::min(int64_t{options.host_memory_mib} << 20, limits.memory_bytes);
+  const int64_t most = limits.memory_bytes / 10 * 9;
+  if (options.host_memory_mib == 0) return most;
+  return std::min(int64_t{options.host_memory_mib} << 20, most);
 }
 
 int UsefulBatch(const EngineOptions& options, const StepBudget& budget) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "core/status_macros.h"
+#include "server/engine/call.h"
 #include "server/engine/refusal.h"
 
 namespace sope {
@@ -20,12 +21,30 @@ int64_t Mib(int64_t bytes) { return (bytes + (1 << 20) - 1) >> 20; }
 
 int64_t Largest(int64_t capacity) { return capacity * kHeldPerFree / (kHeldPerFree + 1); }
 
-absl::Status CheckFits(int64_t bytes, int64_t capacity) {
-  if (bytes <= Largest(capacity)) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(
-      "the call needs ", Mib(bytes), " MiB of the server's memory, and one caller may have ",
-      Largest(capacity) >> 20, " MiB; send fewer points, or raise --host-memory-mib"));
+absl::Status NeverFits(int64_t bytes, int64_t capacity) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("the call needs ", Mib(bytes),
+                   " MiB of the server's memory, and one caller may have ", Largest(capacity) >> 20,
+                   " MiB; send fewer points, or raise --host-memory-mib and any limit on the "
+                   "server's container"));
 }
+
+// Bytes by their holder. One that holds none takes no room.
+template <typename Holder>
+class Tally {
+ public:
+  [[nodiscard]] int64_t Of(const Holder& holder) const {
+    const auto entry = bytes_.find(holder);
+    return entry == bytes_.end() ? 0 : entry->second;
+  }
+
+  void Add(const Holder& holder, int64_t bytes) {
+    if ((bytes_[holder] += bytes) == 0) bytes_.erase(holder);
+  }
+
+ private:
+  absl::flat_hash_map<Holder, int64_t> bytes_;
+};
 
 }  // namespace
 
@@ -33,28 +52,26 @@ class MemoryBudget::Ledger {
  public:
   explicit Ledger(int64_t capacity) : capacity(capacity) {}
 
-  absl::Status Take(const std::string& identity, int64_t bytes) {
+  absl::Status Take(const Reservation& into, int64_t bytes) {
     const absl::MutexLock lock(mutex);
-    const auto account = held_.find(identity);
-    const int64_t held = account == held_.end() ? 0 : account->second;
+    const int64_t need = bytes + (into.call_ != nullptr ? by_call_.Of(into.call_) : into.bytes_);
+    if (need > Largest(capacity)) return NeverFits(need, capacity);
+    const int64_t held = by_identity_.Of(into.identity_);
     if (held + bytes > kHeldPerFree * (capacity - used - bytes)) {
       return Refuse({Refusal::Reason::kHostMemory, retry_delay},
                     absl::StrCat("the server's memory has no room for ", Mib(bytes),
                                  " MiB beside the ", Mib(held), " MiB that this caller holds"));
     }
-    held_[identity] += bytes;
-    used += bytes;
+    Book(into, bytes);
     return absl::OkStatus();
   }
 
   // The allocator keeps what is freed, which spares the next call its page faults but still counts
   // as resident. So it is told to let go before that could outgrow the room that is left.
-  void Give(const std::string& identity, int64_t bytes) {
+  void Give(const Reservation& from, int64_t bytes) {
     constexpr int64_t kMostKept = int64_t{512} << 20;
     absl::ReleasableMutexLock lock(mutex);
-    held_[identity] -= bytes;
-    if (held_[identity] == 0) held_.erase(identity);
-    used -= bytes;
+    Book(from, -bytes);
     freed_ += bytes;
     if (freed_ < std::min(capacity - used, kMostKept)) return;
     freed_ = 0;
@@ -68,18 +85,27 @@ class MemoryBudget::Ledger {
   absl::Duration retry_delay ABSL_GUARDED_BY(mutex) = absl::Seconds(1);
 
  private:
-  absl::flat_hash_map<std::string, int64_t> held_ ABSL_GUARDED_BY(mutex);
+  void Book(const Reservation& reservation, int64_t bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
+    by_identity_.Add(reservation.identity_, bytes);
+    by_call_.Add(reservation.call_, bytes);
+    used += bytes;
+  }
+
+  Tally<std::string> by_identity_ ABSL_GUARDED_BY(mutex);
+  Tally<const Call*> by_call_ ABSL_GUARDED_BY(mutex);
   int64_t freed_ ABSL_GUARDED_BY(mutex) = 0;  // Since the allocator last let go.
 };
 
 MemoryBudget::Reservation::Reservation(Reservation&& other) noexcept
     : ledger_(std::move(other.ledger_)),
       identity_(std::move(other.identity_)),
+      call_(other.call_),
       bytes_(std::exchange(other.bytes_, 0)) {}
 
 MemoryBudget::Reservation& MemoryBudget::Reservation::operator=(Reservation other) noexcept {
   std::swap(ledger_, other.ledger_);
   std::swap(identity_, other.identity_);
+  std::swap(call_, other.call_);
   std::swap(bytes_, other.bytes_);
   return *this;
 }
@@ -88,11 +114,10 @@ MemoryBudget::Reservation::~Reservation() { Resize(0).IgnoreError(); }
 
 absl::Status MemoryBudget::Reservation::Resize(int64_t bytes) {
   if (bytes < bytes_) {
-    ledger_->Give(identity_, bytes_ - bytes);
+    ledger_->Give(*this, bytes_ - bytes);
   } else if (bytes > bytes_) {
     if (ledger_ == nullptr) return absl::InternalError("the reservation belongs to no budget");
-    SOPE_RETURN_IF_ERROR(CheckFits(bytes, ledger_->capacity));
-    SOPE_RETURN_IF_ERROR(ledger_->Take(identity_, bytes - bytes_));
+    SOPE_RETURN_IF_ERROR(ledger_->Take(*this, bytes - bytes_));
   }
   bytes_ = bytes;
   return absl::OkStatus();
@@ -107,6 +132,12 @@ absl::StatusOr<MemoryBudget::Reservation> MemoryBudget::Reserve(std::string_view
   reservation.ledger_ = ledger_;
   reservation.identity_ = identity;
   SOPE_RETURN_IF_ERROR(reservation.Resize(bytes));
+  return reservation;
+}
+
+MemoryBudget::Reservation MemoryBudget::Open(const Call& call) {
+  Reservation reservation = *Reserve(call.caller().identity, 0);
+  reservation.call_ = &call;
   return reservation;
 }
 

@@ -10,6 +10,8 @@
 
 namespace sope {
 
+class Call;
+
 // The host memory that callers may fill: requests, their working copies and streams' maps. One
 // identity holds at most twice what is left free, so two thirds when alone, and however many are
 // greedy there is room for a newcomer. Nothing here waits. Thread-safe.
@@ -38,6 +40,7 @@ class MemoryBudget {
 
     std::shared_ptr<Ledger> ledger_;
     std::string identity_;
+    const Call* call_ = nullptr;
     int64_t bytes_ = 0;
   };
 
@@ -46,6 +49,10 @@ class MemoryBudget {
   // INVALID_ARGUMENT for more than largest(), which can never fit. Otherwise any error is a
   // Refusal.
   absl::StatusOr<Reservation> Reserve(std::string_view identity, int64_t bytes);
+
+  // An empty one, under the identity of `call`, which must outlive it. A call holds its
+  // reservations all at once, so it is their sum that can never pass largest().
+  Reservation Open(const Call& call);
 
   // What refusals give as their delay: about how long a call holds its memory.
   void SetRetryDelay(absl::Duration delay);

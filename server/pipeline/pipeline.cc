@@ -71,7 +71,7 @@ class ModelPipeline final : public Pipeline {
   // The deadline comes first, so that nothing is shed for a call that is then refused.
   absl::StatusOr<MemoryBudget::Reservation> Admit(const Call& call, int64_t bytes, Cost cost) {
     SOPE_RETURN_IF_ERROR(workers_.CheckInTime(call, cost));
-    SOPE_ASSIGN_OR_RETURN(auto held, memory().Reserve(call.caller().identity, 0));
+    MemoryBudget::Reservation held = memory().Open(call);
     SOPE_RETURN_IF_ERROR(Resize(held, bytes, call.caller(), cost));
     return held;
   }

@@ -38,9 +38,6 @@ absl::Status Workers::CheckInTime(const Call& call, Cost cost) {
 
 void Workers::Schedule(Task task) {
   const Call& call = *task.call;
-  if (absl::Status in_time = CheckInTime(call, task.cost); !in_time.ok()) {
-    return End(task, std::move(in_time));
-  }
   absl::ReleasableMutexLock lock(mutex_);
   const bool about_to_start = backlog_.WouldStart(call.caller(), task.cost);
   backlog_.Add(call.caller(), task.cost, now_());

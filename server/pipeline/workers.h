@@ -36,7 +36,7 @@ class Workers {
   // Refuses the tasks that wait, and any that follow, with UNAVAILABLE.
   void Close() { queue_.Close(); }
 
-  // Why Schedule() would refuse the call for its deadline, if it would.
+  // Whether a call could meet its deadline. Ask before Schedule(): that checks only at its turn.
   absl::Status CheckInTime(const Call& call, Cost cost);
 
   void Schedule(Task task);

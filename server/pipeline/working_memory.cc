@@ -21,9 +21,8 @@ int PassesFor(Quality quality) {
 
 int64_t PerceptionBytes(int64_t points, Quality quality) {
   constexpr int kVoxelBytes = 8;
-  constexpr int kThinningBytes =
-      104;                        // The cloud before and after, the sort, and the cells' means.
-  constexpr int kCopyBytes = 20;  // A CloudPoint, and the tiles' overlap.
+  constexpr int kThinningBytes = 104;  // The cloud before and after, the sort, and the means.
+  constexpr int kCopyBytes = 20;       // A CloudPoint, and the tiles' overlap.
   if (quality == Quality::kRaw) return kFixedBytes + points * kVoxelBytes;
   return kFixedBytes + points * std::max(kThinningBytes, kCopyBytes * (PassesFor(quality) + 1));
 }
@@ -32,6 +31,7 @@ int64_t GraphBytes(const PointView& points, const Perception& perception) {
   constexpr int kPointBytes = 44;
   constexpr double kBytesPerM2 = 22'000;
   constexpr double kStoreyM = 2.5;
+  if (perception.Warns(Warning::Kind::kNotARoom)) return kFixedBytes;  // No point is read.
   const Frame& frame = perception.frame;
   const Eigen::AlignedBox3d extent = FindExtent(
       points, frame.levelled_from_scaled * Eigen::Scaling(frame.scale), perception.scene);

@@ -8,8 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
+#include "core/flag_range.h"
 #include "core/flag_variables.h"
 #include "server/model/checkpoint/bundled_model.h"
 
@@ -23,15 +22,9 @@ CLI::Range Positive() {
 
 CLI::Range NotNegative() { return CLI::Range(0, std::numeric_limits<int>::max(), "NONNEGATIVE"); }
 
-// CLI11's own ranges let NaN through.
 CLI::Validator Seconds(double least) {
-  static constexpr int kWeek = 7 * 24 * 3600;
-  const auto check = [least](const std::string& text) -> std::string {
-    double seconds = 0;
-    if (absl::SimpleAtod(text, &seconds) && seconds >= least && seconds <= kWeek) return "";
-    return absl::StrCat("'", text, "' is not a number of seconds from ", least, " to ", kWeek);
-  };
-  return {check, "SECONDS"};
+  constexpr int kWeek = 7 * 24 * 3600;
+  return Between(least, kWeek);
 }
 
 void AddListenerFlags(CLI::App& app, ServerOptions& options) {
@@ -70,7 +63,8 @@ void AddLimitFlags(CLI::App& app, ServerOptions& options) {
   app.add_option("--transfer-seconds", options.transfer_seconds,
                  "How long a request may take to arrive, or a reply to be read")
       ->check(Seconds(0.1));
-  app.add_option("--idle-seconds", options.idle_seconds, "How long a stream may send nothing")
+  app.add_option("--stream-idle-seconds", options.idle_seconds,
+                 "How long a stream may send nothing")
       ->check(Seconds(0.1));
   app.add_option("--connection-age-seconds", options.connection_age_seconds,
                  "An older connection finishes its calls and takes no more")
@@ -94,7 +88,7 @@ void AddEngineFlags(CLI::App& app, EngineOptions& options) {
   app.option_defaults()->group("The model");
   app.add_option("--model", options.model, "A checkpoint's folder, or its Hugging Face id");
   app.add_option("--device", options.device, "auto, cpu, cuda or cuda:N");
-  app.add_option("--task", options.task, "What the prompt asks for: everything, layout or objects")
+  app.add_option("--task", options.task, "What the prompt asks for; arch is the layout alone")
       ->check(CLI::IsMember({"all", "arch", "object"}));
   app.add_option("--categories", options.categories,
                  "The classes to write, separated by commas; by default the checkpoint's")
@@ -113,8 +107,9 @@ void AddEngineFlags(CLI::App& app, EngineOptions& options) {
       ->check(Positive<int>());
   app.add_option("--kv-cache-mib", options.kv_cache_mib, "The size of the decoder's KV cache")
       ->check(Positive<int>());
-  app.add_option("--host-memory-mib", options.host_memory_mib,
-                 "The most memory that the process takes; 0 is 90% of its cgroup's or machine's")
+  app.add_option(
+         "--host-memory-mib", options.host_memory_mib,
+         "The most that the process takes; at most, and if 0, 90% of its cgroup's or machine's")
       ->check(NotNegative());
   app.add_option("--device-memory-mib", options.device_memory_mib,
                  "The most that it takes of a GPU's; 0 sets no limit")

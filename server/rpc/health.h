@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
-#include "server/rpc/access.h"
-#include "server/rpc/arrivals.h"
+#include "server/rpc/access/access.h"
+#include "server/rpc/gate/arrivals.h"
 #include "server/rpc/raw_service.h"
 
 namespace sope {

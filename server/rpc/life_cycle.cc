@@ -60,6 +60,12 @@ void LogAddresses(const Server& server) {
             << (probes.empty() ? "" : " with probes on " + probes);
 }
 
+void LogBudget(const Pipeline& pipeline) {
+  const EngineLoad load = pipeline.load();
+  LOG(INFO) << "keeping to " << load.threads << " threads and " << (load.host_budget_bytes >> 20)
+            << " MiB, of which one caller may hold " << (pipeline.memory().largest() >> 20);
+}
+
 }  // namespace
 
 absl::Status RunServer(const ServerOptions& options, EngineOptions engine,
@@ -84,6 +90,7 @@ absl::Status RunServer(const ServerOptions& options, EngineOptions engine,
   }
   SOPE_ASSIGN_OR_RETURN(std::unique_ptr<Pipeline> pipeline, loading.get());
   const ModelInfo& model = pipeline->model();
+  LogBudget(*pipeline);
   server->Serve(std::move(pipeline));
   LOG(INFO) << "ready: " << model.name << " on " << model.device << " in " << model.precision;
 

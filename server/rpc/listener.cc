@@ -16,8 +16,8 @@
 #include "grpcpp/server_builder.h"
 #include "grpcpp/support/server_interceptor.h"
 #include "server/rpc/address.h"
-#include "server/rpc/metered_engine.h"
-#include "server/rpc/wire.h"
+#include "server/rpc/gate/metered_event_engine.h"
+#include "server/rpc/gate/wire.h"
 
 namespace sope {
 namespace {
@@ -127,7 +127,7 @@ absl::StatusOr<Listener> ListenForCalls(const ServerOptions& options, const Acce
   guards.push_back(std::make_unique<ReflectionGuard>(access, arrivals));
   builder.experimental().SetInterceptorCreators(std::move(guards));
 
-  builder.SetEventEngine(MeteredEngine(arrivals));
+  builder.SetEventEngine(MeteredEventEngine(arrivals));
   builder.SetResourceQuota(arrivals.quota());
   // gRPC checks this only once it has the whole message, and does not say what to do. So it stands
   // behind the real limit, which is in Measure().

@@ -7,8 +7,8 @@
 
 #include "absl/status/statusor.h"
 #include "grpcpp/server.h"
-#include "server/rpc/access.h"
-#include "server/rpc/arrivals.h"
+#include "server/rpc/access/access.h"
+#include "server/rpc/gate/arrivals.h"
 #include "server/rpc/options.h"
 
 namespace sope {

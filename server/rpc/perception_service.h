@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "server/rpc/gate.h"
+#include "server/rpc/gate/gate.h"
 #include "server/rpc/raw_service.h"
 
 namespace sope {

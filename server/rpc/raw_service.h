@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "grpcpp/impl/server_callback_handlers.h"
 #include "grpcpp/impl/service_type.h"
-#include "server/rpc/ticket.h"
+#include "server/rpc/gate/ticket.h"
 
 namespace sope {
 

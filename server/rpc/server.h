@@ -5,13 +5,13 @@
 
 #include "absl/status/statusor.h"
 #include "server/pipeline/pipeline.h"
-#include "server/rpc/access.h"
-#include "server/rpc/arrivals.h"
-#include "server/rpc/gate.h"
+#include "server/rpc/access/access.h"
+#include "server/rpc/gate/arrivals.h"
+#include "server/rpc/gate/gate.h"
 #include "server/rpc/health.h"
 #include "server/rpc/listener.h"
-#include "server/rpc/metrics.h"
-#include "server/rpc/metrics_endpoint.h"
+#include "server/rpc/monitoring/metrics.h"
+#include "server/rpc/monitoring/metrics_endpoint.h"
 #include "server/rpc/options.h"
 #include "server/rpc/perception_service.h"
 

@@ -5,7 +5,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
-#include "server/rpc/ticket.h"
+#include "server/rpc/gate/ticket.h"
 
 namespace sope {
 

@@ -39,27 +39,23 @@ void ReportFusing(const Capture& capture, Perception& perception) {
                                    absl::StrCat(non_finite, " of ", points,
                                                 " points were NaN or infinite, and were dropped")});
   }
-  if (capture.has_forgotten) {
-    perception.warnings.push_back(
-        {Warning::Kind::kMapFull,
-         "the map is full, and has forgotten what it saw longest ago, so it has no rooms or free "
-         "space; replace it, or give each part of the building a stream of its own"});
-  }
 }
 
 // A map may have forgotten an obstacle and not the floor beneath it, or outgrown a graph's limit.
 // The stream then goes on, with a graph of the objects alone.
 absl::Status AddGraphOfMap(const Capture& capture, const GraphSettings& settings,
                            Perception& perception, GraphHistory& history) {
-  PointView no_points = capture.points.view();
-  no_points.count = 0;
-  if (capture.has_forgotten) return AddGraph(no_points, settings, perception, &history);
-  const absl::Status whole = AddGraph(capture.points.view(), settings, perception, &history);
-  if (whole.ok()) return absl::OkStatus();
+  PointView points = capture.points.view();
+  std::string why_full = capture.why_full;
+  if (why_full.empty()) {
+    const absl::Status whole = AddGraph(points, settings, perception, &history);
+    if (whole.ok()) return absl::OkStatus();
+    why_full = whole.message();
+  }
   perception.warnings.push_back(
-      {Warning::Kind::kMapFull,
-       absl::StrCat("the map has no rooms or free space: ", whole.message())});
-  return AddGraph(no_points, settings, perception, &history);
+      {Warning::Kind::kMapFull, absl::StrCat("the map has no rooms or free space: ", why_full)});
+  points.count = 0;
+  return AddGraph(points, settings, perception, &history);
 }
 
 }  // namespace
@@ -86,14 +82,19 @@ bool LiveScene::IsWorthAnUpdate() const {
 }
 
 Capture LiveScene::Begin() {
+  constexpr const char* kForgotten =
+      "it is full, and has forgotten what it saw longest ago; replace it, or give each part of the "
+      "building a stream of its own";
   state_.map.Settle();
   return {MapPoints(state_.map, metres_per_unit_), state_.progress, counts_,
-          state_.map.has_forgotten()};
+          state_.map.has_forgotten() ? kForgotten : ""};
 }
 
 absl::Status LiveScene::Conclude(const Capture& capture, const GraphSettings& settings,
                                  Perception& perception) {
   SceneIds& ids = state_.ids;
+  const bool is_new_map = capture.progress.frames != ids.progress.frames ||
+                          capture.progress.replacements != ids.progress.replacements;
   CatchUp(capture.progress);
   Steady(perception);
   int64_t reads_left = kMostReadsOfAPoint * capture.points.view().count;
@@ -103,7 +104,7 @@ absl::Status LiveScene::Conclude(const Capture& capture, const GraphSettings& se
     reads_left -= evidence.points_read;
     return evidence;
   };
-  Follow(std::exchange(perception.scene.boxes, {}), evidence_in, ids.tracks);
+  Follow(std::exchange(perception.scene.boxes, {}), evidence_in, is_new_map, ids.tracks);
   ReportFusing(capture, perception);
 
   GraphHistory history = {.point_radius_m = capture.points.cell_m() / std::numbers::sqrt2,
@@ -140,7 +141,7 @@ void LiveScene::Steady(Perception& perception) {
   perception.frame.scale = metres_per_unit_;
   perception.frame.scale_source = ScaleSource::kHinted;
   perception.frame.scale_confidence = 1;
-  if (std::ranges::count(perception.warnings, Warning::Kind::kNotARoom, &Warning::kind) > 0) {
+  if (perception.Warns(Warning::Kind::kNotARoom)) {
     fresh = held.value_or(fresh);
     return;
   }

@@ -19,8 +19,8 @@ namespace sope {
 struct Capture {
   MapPoints points;
   Progress progress;
-  FuseCounts counts;  // Of all that this LiveScene has fused.
-  bool has_forgotten = false;
+  FuseCounts counts;     // Of all that this LiveScene has fused.
+  std::string why_full;  // Empty unless the map can give no rooms or free space.
 };
 
 // How an update's objects differ from the last one's, by their ids.

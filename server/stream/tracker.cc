@@ -59,7 +59,7 @@ struct Pairing {
 }  // namespace
 
 void Follow(std::vector<Box> found, absl::FunctionRef<Evidence(const Box&)> evidence_in,
-            Tracks& tracks) {
+            bool is_new, Tracks& tracks) {
   std::vector<Track> old = std::exchange(tracks.list, {});
   std::vector<Evidence> evidence;
   evidence.reserve(old.size());
@@ -97,7 +97,7 @@ void Follow(std::vector<Box> found, absl::FunctionRef<Evidence(const Box&)> evid
         found, [&](const Box& box) { return Overlap(track.box, box) > kSamePlace; });
     const bool was_seen = evidence[t].seen.frame > track.seen.frame ||
                           evidence[t].cells < kThinnedShare * track.cells;
-    if (was_seen || rival != found.end()) ++track.missed;
+    if (is_new && (was_seen || rival != found.end())) ++track.missed;
     if (track.missed >= track.found) continue;
     if (rival != found.end()) {
       // The model wavers between like classes. A new one has to come up twice.

@@ -28,8 +28,9 @@ struct Tracks {
 //
 // A box keeps the id of the track of its class that it overlaps, or else of a like one whose points
 // have been cleared, which has moved. A track that was not found stays until its points are
-// cleared, another box takes its place, or it is missed again and again in plain view.
+// cleared, another box takes its place, or it is missed again and again in plain view. Only
+// a reading of a map that `is_new` since the last can miss it.
 void Follow(std::vector<Box> found, absl::FunctionRef<Evidence(const Box&)> evidence_in,
-            Tracks& tracks);
+            bool is_new, Tracks& tracks);
 
 }  // namespace sope

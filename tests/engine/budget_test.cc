@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "server/engine/call.h"
 #include "server/engine/host.h"
 #include "server/engine/memory_budget.h"
 #include "server/engine/refusal.h"
@@ -41,6 +42,19 @@ TEST(MemoryBudget, WhatCanNeverFitIsNotToldToRetry) {
   const absl::Status status = budget.Reserve("a", budget.largest() + 1).status();
   EXPECT_THAT(status, StatusIs(StatusCode::kInvalidArgument, HasSubstr("may have 600 MiB")));
   EXPECT_FALSE(RefusalOf(status));
+}
+
+TEST(MemoryBudget, ACallIsNotToldToWaitForWhatItHoldsItself) {
+  MemoryBudget budget(900);
+  const Call call;
+  const Call sibling;
+  MemoryBudget::Reservation request = budget.Open(call);
+  ASSERT_THAT(request.Resize(200), IsOk());
+  EXPECT_THAT(budget.Open(call).Resize(400), IsOk());
+  EXPECT_THAT(budget.Open(call).Resize(401), StatusIs(StatusCode::kInvalidArgument));
+  EXPECT_TRUE(RefusalOf(budget.Open(sibling).Resize(401)));
+  request = {};
+  EXPECT_THAT(budget.Open(call).Resize(600), IsOk());
 }
 
 TEST(MemoryBudget, AReservationResizesMovesAndOutlivesItsBudget) {

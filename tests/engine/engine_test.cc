@@ -285,6 +285,13 @@ TEST_F(EngineTest, TheHostsBudgetBoundsTheEncoderAndTheCache) {
   EXPECT_THAT(Submit(*engine, points_).get().status(), IsOk());
 }
 
+TEST_F(EngineTest, NoBudgetTakesAllOfTheHost) {
+  EngineOptions options = Mini();
+  options.host_memory_mib = static_cast<int>(ReadHostLimits().memory_bytes >> 20);
+  EXPECT_LE(Engine::Create(options).value()->load().host_budget_bytes,
+            0.9 * static_cast<double>(ReadHostLimits().memory_bytes));
+}
+
 TEST_F(EngineTest, AnswersTheSameOnTheThreadsThatItIsGiven) {
   const auto on_all = Exactly(Submit(*Engine::Create(Mini()).value(), closet_.points()));
   EngineOptions options = Mini();

@@ -8,6 +8,7 @@
 #include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "server/engine/refusal.h"
+#include "server/pipeline/working_memory.h"
 #include "tests/core/status_matchers.h"
 #include "tests/scene/shapes.h"
 
@@ -106,6 +107,22 @@ TEST_F(PipelineTest, ACallerWhoHoldsAllTheMemoryThatItMayIsRefusedAndAnotherIsNo
       Perceive(std::make_shared<Call>(absl::InfiniteFuture(), Caller{"robot"}), Quality::kRaw)
           .get(),
       IsOk());
+}
+
+TEST_F(PipelineTest, ACallWhoseOwnRequestLeavesItNoRoomIsNotToldToRetry) {
+  go_.Notify();
+  const auto call = std::make_shared<Call>();
+  MemoryBudget::Reservation request = pipeline_->memory().Open(*call);
+  ASSERT_THAT(request.Resize(pipeline_->memory().largest()), IsOk());
+  EXPECT_THAT(Perceive(call).get(), StatusIs(StatusCode::kInvalidArgument));
+}
+
+TEST(WorkingMemory, WhatIsNoRoomNeedsNoneForItsFloor) {
+  Scanner scanner(1);
+  scanner.Room(0, 0, 3, 2.5);
+  const Perception no_room = {.warnings = {{Warning::Kind::kNotARoom}}};
+  EXPECT_EQ(GraphBytes(ViewOf(scanner.cloud()), no_room), GraphBytes({}, {}));
+  EXPECT_GT(GraphBytes(ViewOf(scanner.cloud()), {}), GraphBytes({}, {}));
 }
 
 TEST_F(PipelineTest, StoppingFailsTheCallsThatRunAndThatWait) {

@@ -1,6 +1,6 @@
 // Who may call, short of TLS, which test_security.py covers.
 
-#include "server/rpc/access.h"
+#include "server/rpc/access/access.h"
 
 #include <unistd.h>
 
@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/core/status_matchers.h"
+#include "tests/io/temp_folder.h"
 
 namespace sope {
 namespace {
@@ -69,7 +70,7 @@ TEST(TokensTest, AFileThatIsCutAnywhereGivesNoTokenThatTheWholeDoesNot) {
   const std::string whole = absl::StrCat("ada ", kOne, "\nbob ", kTwo, "\n");
   for (size_t size = 0; size < whole.size(); ++size) {
     const std::string part = whole.substr(0, size);
-    EXPECT_EQ(Tokens::FromLines(part).ok(), part.ends_with('\n')) << part;
+    EXPECT_EQ(Tokens::FromLines(part).ok(), part.empty() || part.ends_with('\n')) << part;
   }
 }
 
@@ -80,8 +81,14 @@ TEST(TokensTest, AnErrorSaysWhereAndQuotesNothing) {
                 StatusIs(StatusCode::kInvalidArgument,
                          testing::AllOf(HasSubstr("line 2"), testing::Not(HasSubstr("secret")))));
   }
-  EXPECT_FALSE(Tokens::FromFolder({}).ok());
-  EXPECT_FALSE(Tokens::FromFolder({{"bob", ""}}).ok());
+}
+
+TEST(TokensTest, AServerDoesNotStartWithNone) {
+  const TempFolder folder;
+  for (const std::string& path : {folder.Write("bob", ""), folder / ""}) {
+    EXPECT_THAT(Access::Load({.tokens = path}),
+                StatusIs(StatusCode::kInvalidArgument, HasSubstr("no token")));
+  }
 }
 
 TEST(TokensTest, AFileThatWasEmptiedRevokesItsTokenAndNoOther) {

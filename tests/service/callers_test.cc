@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
 #include "tests/io/temp_folder.h"
 #include "tests/service/server_fixture.h"
 
@@ -132,6 +133,34 @@ TEST_F(CallersTest, ARevokedTokenEndsItsStreamAndGetsNoMap) {
   EXPECT_THAT(revoked.Wait(), StatusIs(StatusCode::kUnauthenticated, HasSubstr("revoked")));
   EXPECT_TRUE(Refused("unauthenticated", 1));
   EXPECT_TRUE(Updates(kept));
+
+  folder_.Write("tokens", "");  // The last ones can be revoked too.
+  EXPECT_THAT(kept.Wait(), StatusIs(StatusCode::kUnauthenticated));
+  EXPECT_THAT(Send(As("robot")).Wait(), StatusIs(StatusCode::kUnauthenticated));
+}
+
+TEST_F(CallersTest, OneCallersStreamsTakeTurnsToWorkAndAnothersDoNotWait) {
+  ServeTwo();
+  absl::Notification go_on;
+  pipeline_->on_perceive = [&] { go_on.WaitForNotification(); };  // On the stream's own thread.
+  v1::StreamSceneRequest frame;
+  *frame.mutable_cloud()->mutable_cloud() = cloud_;
+  std::deque<ManualRpc> hogs;
+  while (hogs.size() < 3) {
+    EXPECT_TRUE(Opens(hogs.emplace_back(address_, Path("StreamScene"), As("hog"))));
+  }
+  for (ManualRpc& hog : hogs) {
+    hog.Write(frame);
+    hog.EndWrites();
+  }
+  EXPECT_TRUE(Eventually([&] { return pipeline_->calls() > 0; }));
+  ManualRpc robot(address_, Path("StreamScene"), As("robot"));
+  EXPECT_TRUE(Opens(robot) && Updates(robot));
+  EXPECT_EQ(pipeline_->calls(), 1);
+
+  go_on.Notify();
+  for (size_t i = 0; i < hogs.size(); ++i) pipeline_->Take().Answer(Bedroom());
+  for (ManualRpc& hog : hogs) EXPECT_THAT(hog.Wait(), IsOk());
 }
 
 }  // namespace

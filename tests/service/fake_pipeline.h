@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -34,6 +35,7 @@ class FakePipeline final : public Pipeline {
   void Perceive(const PointView& points, const Settings& settings, std::shared_ptr<const Call> call,
                 Done done) override {
     ++calls_;
+    if (on_perceive) on_perceive();
     const absl::MutexLock lock(mutex_);
     jobs_.push_back({points, settings, std::move(call), std::move(done)});
   }
@@ -57,6 +59,8 @@ class FakePipeline final : public Pipeline {
 
   // How many have come, taken or not.
   [[nodiscard]] int calls() const { return calls_; }
+
+  std::function<void()> on_perceive;  // Set it before any call comes.
 
  private:
   void FailUnwanted() {

@@ -73,7 +73,7 @@ TEST_F(FlagsTest, ABadValueIsAnError) {
 }
 
 TEST_F(FlagsTest, EveryTimeMustBeANumberInRange) {
-  for (const char* flag : {"--drain-seconds", "--drain-delay-seconds", "--idle-seconds",
+  for (const char* flag : {"--drain-seconds", "--drain-delay-seconds", "--stream-idle-seconds",
                            "--transfer-seconds", "--connection-age-seconds"}) {
     for (const char* value : {"nan", "inf", "-1", "1e30", "soon", ""}) {
       EXPECT_THAT(Parse({flag, value}), testing::Optional(testing::Ne(0))) << flag << value;

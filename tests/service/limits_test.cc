@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/log/globals.h"
-#include "server/rpc/wire.h"
+#include "server/rpc/gate/wire.h"
 #include "tests/service/server_fixture.h"
 
 namespace sope {
@@ -52,6 +52,15 @@ TEST_F(LimitsTest, ReservesAnAnnouncedRequestBeforeItIsSent) {
     EXPECT_TRUE(Refused("too_large", 1));
   }
   EXPECT_TRUE(Holds(0, 0));
+}
+
+TEST_F(LimitsTest, WorkThatCannotFitBesideItsOwnRequestIsNotToldToRetry) {
+  Serve({}, 100 * kMib);
+  GrowCloudTo(10);
+  CloudRpc rpc = Send();
+  FakePipeline::Job job = pipeline_->Take();
+  job.Answer(pipeline_->memory().Open(*job.call).Resize(pipeline_->memory().largest() - kMib));
+  EXPECT_THAT(rpc.Wait(), StatusIs(StatusCode::kInvalidArgument, HasSubstr("send fewer points")));
 }
 
 TEST_F(LimitsTest, HoldsOneCopyWhileThePipelineWorks) {
@@ -184,7 +193,8 @@ TEST_F(LimitsTest, EndsAnIdleStream) {
   Serve({.idle_seconds = 0.1});
   ManualRpc stream(address_, Path("StreamScene"));
   stream.Write(Parse<v1::StreamSceneRequest>("open {}"));
-  EXPECT_THAT(stream.Wait(), StatusIs(StatusCode::kDeadlineExceeded, HasSubstr("--idle-seconds")));
+  EXPECT_THAT(stream.Wait(),
+              StatusIs(StatusCode::kDeadlineExceeded, HasSubstr("--stream-idle-seconds")));
   EXPECT_TRUE(Refused("idle", 1));
   EXPECT_TRUE(Holds(0, 0));
 }

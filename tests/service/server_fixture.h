@@ -153,6 +153,7 @@ class ManualRpc {
 
 inline Perception Bedroom() {
   return {.scene = {.walls = {{.end = {4, 0, 0}}}, .boxes = {{.label = "bed"}, {.label = "chair"}}},
+          .passes = 1,
           .times = {.encode = absl::Seconds(2)}};
 }
 

@@ -136,13 +136,23 @@ TEST_F(ServerTest, CountsCallsStagesStepsAndLoad) {
            "sope_batch_sequences_sum 4",
            "sope_batch_rows_sum 100",
            "sope_queue_depth 3",
-           "sope_running_calls 2",
+           "sope_running_passes 2",
            "sope_open_calls 0",
            "sope_kv_pages_used 5",
            "sope_kv_pages 64",
        }) {
     EXPECT_TRUE(Shows(series)) << series;
   }
+}
+
+TEST_F(ServerTest, LogsTheCauseOfItsOwnFault) {
+  EXPECT_TRUE(Eventually([&] {  // It does so once a second, and another test may just have.
+    testing::internal::CaptureStderr();
+    CloudRpc rpc = Send();
+    pipeline_->Take().Answer(absl::InternalError("a launch failed"));
+    const std::string line = rpc.Trailer("sope-request-id") + " failed: a launch failed";
+    return testing::internal::GetCapturedStderr().find(line) != std::string::npos;
+  }));
 }
 
 TEST_F(ServerTest, SharesNoAddressWithAnotherServer) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/engine/refusal.h"
+#include "server/pipeline/working_memory.h"
 #include "sope/cloud.h"
 #include "tests/service/server_fixture.h"
 #include "tests/stream/room.h"
@@ -11,15 +12,16 @@
 namespace sope {
 namespace {
 
+using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Request = v1::StreamSceneRequest;
 using enum absl::StatusCode;
 
 // A crate of its own for each `place`, which is change enough for an update.
-Request Frame(int place) {
+Request Frame(int place, int row = 1) {
   std::vector<std::array<float, 3>> points;
-  for (const Surfel& surfel : With({}, {Crate(place, 1)})) {
+  for (const Surfel& surfel : With({}, {Crate(place, row)})) {
     points.push_back({surfel.center.x(), surfel.center.y(), surfel.center.z()});
   }
   Request request;
@@ -137,6 +139,121 @@ TEST_F(StreamCallTest, WaitsOutARefusal) {
   pipeline_->Take().Answer(Refuse({}, "full"));
   pipeline_->Take().Answer(Finding(0));
   EXPECT_EQ(stream.Update().asks(), 1);
+  EXPECT_TRUE(Refused("queue_full", 1));
+}
+
+TEST_F(StreamCallTest, CountsEachPointOnce) {
+  Serve();
+  Stream stream(address_, {"open { only_when_asked: true }"});
+  stream.Write(Frame(0));
+  stream.Say("ask {}");
+  pipeline_->Take().Answer(Bedroom());
+  const uint64_t points = stream.Update().report().usage().points();
+  stream.EndWrites();
+  EXPECT_THAT(stream.Wait(), IsOk());
+  EXPECT_TRUE(Shows("sope_stream_updates_total 2"));
+  EXPECT_TRUE(Shows(absl::StrCat("sope_points_total ", points)));
+  EXPECT_TRUE(Shows(R"(sope_stage_seconds_count{stage="encode"} 1)"));
+}
+
+TEST_F(StreamCallTest, SkipsASensorsBadFramesAndSaysSoUnasked) {
+  Serve();
+  Stream stream(address_, {"open {}"});
+  stream.Write(Frame(0));
+  pipeline_->Take().Answer(Finding(0));
+  stream.Update();
+  for (int i = 0; i < 10; ++i) {
+    stream.Say(
+        "depth { width: 1 height: 1 data: 'ab' fx: 9 fy: 9 "
+        "sensor { map_from_sensor { orientation { w: nan } } } }");
+  }
+  const v1::SceneUpdate update = stream.Update();
+  EXPECT_EQ(update.frames(), 11);
+  EXPECT_EQ(update.objects_size(), 1);
+  ASSERT_EQ(update.report().warnings_size(), 1);
+  EXPECT_EQ(update.report().warnings(0).kind(), v1::Warning::KIND_FRAMES_SKIPPED);
+  EXPECT_THAT(update.report().warnings(0).message(), ContainsRegex("10 of 11 .* quaternion"));
+  stream.EndWrites();
+  EXPECT_THAT(stream.Wait(), IsOk());
+}
+
+TEST_F(StreamCallTest, ABadRequestEndsItWithItsMapEvenIfTheCallerReadsLast) {
+  Serve();
+  for (const char* bad : {"cloud {}", "graph { paths: true }", "open {}"}) {
+    Stream stream(address_, {"open { only_when_asked: true }"});
+    for (int place = 0; place < 100; ++place) stream.Write(Frame(place));
+    stream.Say(bad);
+    for (int place = 0; place < 300; ++place) ASSERT_TRUE(stream.Write(Frame(place)));
+    const v1::SnapshotPart snapshot = stream.Snapshot();
+    EXPECT_EQ(snapshot.frames(), 100);
+    EXPECT_EQ(snapshot.requests(), 101);
+    EXPECT_THAT(stream.Wait(), StatusIs(kInvalidArgument));
+  }
+}
+
+TEST_F(StreamCallTest, AnUnaskedUpdateThatCanNeverWorkEndsItWithItsMap) {
+  Serve();
+  Stream added(address_, {"open { graph { objects { label: 'bus' size { x: 12 } pose {} } } }"});
+  added.Write(Frame(0));
+  pipeline_->Take().Answer(Finding(0));
+  EXPECT_EQ(added.Snapshot().frames(), 1);
+  EXPECT_THAT(added.Wait(), StatusIs(kInvalidArgument, HasSubstr("bus")));
+
+  // A sparse map is given time to fill.
+  Stream wide(address_, {"open {}"});
+  wide.Write(Frame(0));
+  FakePipeline::Job sparse = pipeline_->Take();
+  for (int place = 1; place < 100; ++place) wide.Write(Frame(place));
+  wide.Say("take_snapshot {}");
+  wide.Snapshot();
+  sparse.Answer(absl::InvalidArgumentError("too few"));
+  pipeline_->Take().Answer(absl::InvalidArgumentError("too wide"));
+  EXPECT_EQ(wide.Snapshot().frames(), 100);
+  EXPECT_THAT(wide.Wait(), StatusIs(kInvalidArgument, "too wide"));
+}
+
+TEST_F(StreamCallTest, ADrainGivesUpOnASlowUpdateInTimeForTheSnapshot) {
+  for (const bool has_finished_writing : {false, true}) {
+    Serve({.drain_seconds = 3});
+    Stream stream(address_, {"open { only_when_asked: true }"});
+    stream.Write(Frame(0));
+    stream.Say("ask {}");
+    if (has_finished_writing) stream.EndWrites();
+    ASSERT_TRUE(Eventually([&] { return pipeline_->calls() == 1; }));
+    const std::jthread stopping([&] { server_.reset(); });
+    EXPECT_EQ(stream.Snapshot().frames(), 1);
+    EXPECT_THAT(stream.Wait(), StatusIs(kUnavailable, HasSubstr("stopping")));
+  }
+}
+
+TEST_F(StreamCallTest, AFullMapLeavesRoomForItsUpdateAtEveryQuality) {
+  Serve({}, 96 << 20);
+  for (const char* quality : {"RAW", "FAST", "BEST"}) {
+    Stream stream(address_,
+                  {absl::StrCat("open { only_when_asked: true options { quality: QUALITY_", quality,
+                                " } }")});
+    for (int place = 0; place < 800; ++place) stream.Write(Frame(place));
+    stream.Say("ask {}");
+    FakePipeline::Job job = pipeline_->Take();
+    const int64_t work = PerceptionBytes(job.points.count, job.settings.quality);
+    EXPECT_THAT(pipeline_->memory().Open(*job.call).Resize(work), IsOk()) << quality;
+    job.Answer(Perception{});
+    EXPECT_EQ(stream.Update().report().warnings(0).kind(), v1::Warning::KIND_MAP_FULL);
+    stream.EndWrites();
+    EXPECT_THAT(stream.Wait(), IsOk());
+    ASSERT_TRUE(Eventually([&] { return pipeline_->memory().used() == 0; }));
+  }
+}
+
+TEST_F(StreamCallTest, AGraphThatIsTooLargeForTheBudgetIsLeftOut) {
+  Serve({}, 48 << 20);
+  Stream stream(address_, {"open { only_when_asked: true }"});
+  for (int place = 0; place < 40; ++place) stream.Write(Frame(place, place));
+  stream.Say("ask {}");
+  pipeline_->Take().Answer(Perception{.scene = {.walls = {{.end = {40, 40, 0}, .height = 2}}}});
+  const v1::Report report = stream.Update().report();
+  ASSERT_EQ(report.warnings_size(), 1);
+  EXPECT_THAT(report.warnings(0).message(), ContainsRegex("no rooms .* --host-memory-mib"));
 }
 
 TEST_F(StreamCallTest, ADrainHandsBackTheLastGraphAndASnapshotThatAReplicaOpens) {

@@ -158,6 +158,17 @@ TEST_F(LiveSceneTest, RidesOutOneWaverOfTheModelAndNotTwo) {
   EXPECT_THAT(read("stool"), ElementsAre("bbox_1 stool_0"));
 }
 
+TEST_F(LiveSceneTest, ReadingOneMapAgainAndAgainRemovesNothing) {
+  for (int stamp = 1; stamp < 4; ++stamp) {
+    Look({chair}, stamp);
+    Read(scene, {chair});
+  }
+  Look({chair}, 4);
+  for (int again = 0; again < 5; ++again) {
+    EXPECT_THAT(Read(scene, {Crate(3, 1.5, "stool")}).objects, ElementsAre("bbox_0 chair_0"));
+  }
+}
+
 TEST_F(LiveSceneTest, KeepsIdsThroughALoopClosureEvenIfItIsReplayed) {
   const Box other = Crate(2, 1.5);
   Chunk({chair, other});

@@ -4,7 +4,6 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/util/time_util.h"
 #include "server/rpc/messages/caller_frame.h"
@@ -181,9 +180,7 @@ v1::Report WriteReport(const Perception& perception, const v1::PointCloud& cloud
   v1::Report report;
   report.set_frame_id(cloud.frame_id());
   if (cloud.has_stamp()) *report.mutable_stamp() = cloud.stamp();
-  report.set_complete(absl::c_none_of(perception.warnings, [](const Warning& warning) {
-    return warning.kind == Warning::Kind::kTruncated;
-  }));
+  report.set_complete(!perception.Warns(Warning::Kind::kTruncated));
   for (const Warning& warning : perception.warnings) {
     v1::Warning* out = report.add_warnings();
     out->set_kind(ToProto(warning.kind));

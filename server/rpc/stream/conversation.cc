@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <iterator>
+#include <memory>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -17,30 +18,24 @@ namespace {
 // From the end of one update to the start of one that nobody asked for.
 constexpr absl::Duration kRest = absl::Milliseconds(500);
 
-// Whether the caller can go on from a snapshot, here or elsewhere.
-bool IsResumable(const absl::Status& status) {
-  return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) || RefusalOf(status);
-}
+// Clean-up may keep nothing of a map with fewer points than this, which may yet fill.
+constexpr int64_t kSparsePoints = 20'000;
 
 class Conversation {
  public:
-  Conversation(Wire& wire, Ticket& ticket) : wire_(wire), ticket_(ticket) {}
+  Conversation(Wire& wire, Ticket& ticket)
+      : wire_(wire),
+        ticket_(ticket),
+        updates_(std::make_shared<Call>(ticket.call()->deadline(), ticket.call()->caller())) {}
 
   absl::Status Run() {
     wire_.Read();
     while (!end_ || owes_update_ || IsSnapshotDue() || perceiving_ || !IsAllWritten()) {
-      Handle(wire_.Await(NextTask()));
-      const bool may_update = !perceiving_ && IsAllWritten();
-      if (IsSnapshotDue()) {
-        std::ranges::move(session_->TakeSnapshot(), std::back_inserter(outbox_));
-        owes_snapshot_ = false;
-      }
-      if (may_update && UpdateDue() <= absl::Now()) BeginUpdate();
-      if (!writing_ && !outbox_.empty()) {
-        writing_ = true;
-        wire_.Write(outbox_.front());
-        outbox_.pop_front();
-      }
+      Events events = wire_.Await(std::min(NextTask(), grace_ends_));
+      ticket_.InTurn([&] {
+        Handle(std::move(events));
+        DoWhatIsDue();
+      });
     }
     return *end_;
   }
@@ -50,31 +45,52 @@ class Conversation {
     if (events.written) writing_ = false;
     if (events.perceived) {
       perceiving_ = false;
-      EndUpdate(*std::move(events.perceived));
+      TakeReading(*std::move(events.perceived));
     }
-    if (events.read && !end_) Check(Take());
+    if (events.read && end_) {  // A caller may not start to read until it has written everything.
+      ticket_.Discard(wire_.incoming());
+      wire_.Read();
+    } else if (events.read) {
+      Check(Take());
+    }
     if (events.closed && !end_) Close();
-    if (!events.interrupted.ok() && !end_) {
-      Check(events.interrupted);
-      owes_update_ = owes_snapshot_ && session_->IsWhole();
+    if (!events.interrupted.ok()) Interrupt(std::move(events.interrupted));
+    if (absl::Now() >= grace_ends_) {
+      grace_ends_ = absl::InfiniteFuture();
+      if (owes_update_ || perceiving_) Check(interruption_);
     }
-    if (absl::Status status = ticket_.call()->Check(absl::Now()); !status.ok()) {
-      if (!end_ || end_->ok()) end_ = std::move(status);
-      owes_update_ = owes_snapshot_ = false;
+    if (absl::Status gone = ticket_.call()->Check(absl::Now()); !gone.ok()) {
+      Check(std::move(gone));
+      owes_snapshot_ = false;
       outbox_.clear();
+    }
+  }
+
+  void DoWhatIsDue() {
+    const bool may_update = !perceiving_ && IsAllWritten();
+    if (IsSnapshotDue()) {
+      std::ranges::move(session_->TakeSnapshot(), std::back_inserter(outbox_));
+      owes_snapshot_ = false;
+    }
+    if (may_update && UpdateDue() <= absl::Now()) BeginUpdate();
+    if (!writing_ && !outbox_.empty()) {
+      writing_ = true;
+      wire_.Write(outbox_.front());
+      outbox_.pop_front();
     }
   }
 
   absl::Status Take() {
     v1::StreamSceneRequest request;
-    SOPE_ASSIGN_OR_RETURN(const auto held, ticket_.Unpack(wire_.incoming(), request));
+    const auto held = ticket_.Unpack(wire_.incoming(), request);
     wire_.Read();
+    SOPE_RETURN_IF_ERROR(held.status());
     if (session_) return session_->Take(request, absl::ToUnixNanos(absl::Now()));
 
     MemoryBudget& budget = ticket_.pipeline().memory();
-    SOPE_ASSIGN_OR_RETURN(auto memory, budget.Reserve(ticket_.call()->caller().identity, 0));
-    SOPE_ASSIGN_OR_RETURN(Session session, Session::Open(request, ticket_.pipeline().model(),
-                                                         std::move(memory), budget.largest()));
+    SOPE_ASSIGN_OR_RETURN(Session session,
+                          Session::Open(request, ticket_.pipeline().model(),
+                                        budget.Open(*ticket_.call()), budget.largest()));
     session_.emplace(std::move(session));
     return absl::OkStatus();
   }
@@ -86,16 +102,29 @@ class Conversation {
     owes_update_ = true;
   }
 
-  // Ends the stream unless `status` is OK.
-  void Check(absl::Status status) {
-    if (status.ok()) return;
-    const bool hands_back = IsResumable(status) && session_ && session_->has_begun();
-    end_ = std::move(status);
-    owes_update_ = false;
-    owes_snapshot_ = hands_back;
-    if (!hands_back) ticket_.call()->Cancel();  // Nobody wants the update that is under way.
+  // The last update has until the grace ends, because the snapshot matters more.
+  void Interrupt(absl::Status why) {
+    interruption_ = std::move(why);
+    grace_ends_ = absl::Now() + ticket_.grace();
+    if (end_) return;
+    EndWith(interruption_);
+    owes_update_ = owes_snapshot_ && session_->IsWhole();
   }
 
+  // Unless `status` is OK, ends the stream with no more updates.
+  void Check(absl::Status status) {
+    if (status.ok()) return;
+    if (!HasFailed()) EndWith(std::move(status));
+    owes_update_ = false;
+    updates_->Cancel();
+  }
+
+  void EndWith(absl::Status failure) {
+    end_ = std::move(failure);
+    owes_snapshot_ = session_ && session_->has_begun();
+  }
+
+  [[nodiscard]] bool HasFailed() const { return end_ && !end_->ok(); }
   [[nodiscard]] bool IsAllWritten() const { return !writing_ && outbox_.empty(); }
 
   // When there is work to do even if nothing happens.
@@ -117,7 +146,7 @@ class Conversation {
   [[nodiscard]] bool IsSnapshotDue() const {
     if (!session_ || !IsAllWritten()) return false;
     if (owes_snapshot_) return !owes_update_ && !perceiving_;
-    return session_->wants_snapshot() && (!end_ || end_->ok());
+    return session_->wants_snapshot() && !HasFailed();
   }
 
   void BeginUpdate() {
@@ -129,36 +158,45 @@ class Conversation {
     }
     perceiving_ = true;
     ticket_.pipeline().Perceive(
-        session_->points(), session_->settings(), ticket_.call(),
+        session_->points(), session_->settings(), updates_,
         [&wire = wire_](absl::StatusOr<Perception> perception) {
           wire.Post([&](Events& events) { events.perceived = std::move(perception); });
         });
   }
 
-  void EndUpdate(absl::StatusOr<Perception> perception) {
-    absl::StatusOr<v1::SceneUpdate> update =
-        perception.ok() ? session_->EndUpdate(*std::move(perception)) : perception.status();
-    const std::optional<Refusal> refusal = RefusalOf(update.status());
+  void TakeReading(absl::StatusOr<Perception> perception) {
+    if (perception.ok()) return EndUpdate(*std::move(perception));
+    const bool may_yet_fill = !is_wanted_ && absl::IsInvalidArgument(perception.status()) &&
+                              session_->points().count < kSparsePoints;
+    AbandonUpdate(may_yet_fill ? absl::OkStatus() : std::move(perception).status());
+  }
+
+  void EndUpdate(Perception perception) {
+    absl::StatusOr<v1::SceneUpdate> update = session_->EndUpdate(std::move(perception));
+    if (!update.ok()) return AbandonUpdate(std::move(update).status());
+    rested_at_ = absl::Now() + kRest;
+    was_refused_ = false;
+    ticket_.Count(update->report());
+    *outbox_.emplace_back().mutable_update() = *std::move(update);
+    owes_update_ = owes_update_ && !is_last_;
+  }
+
+  void AbandonUpdate(absl::Status why) {
+    session_->AbandonUpdate();
+    const std::optional<Refusal> refusal = RefusalOf(why);
     rested_at_ = absl::Now() + kRest;
     was_refused_ = refusal.has_value();
-    if (update.ok()) {
-      ticket_.Count(update->report());
-      *outbox_.emplace_back().mutable_update() = *std::move(update);
-      owes_update_ = owes_update_ && !is_last_;
-      return;
-    }
-    session_->AbandonUpdate();
-    if (end_ && !end_->ok()) {
-      owes_update_ = false;  // The snapshot matters more, and time may be short.
-    } else if (refusal) {
+    if (refusal && !HasFailed()) {
+      ticket_.Count(*refusal);
       retry_at_ = absl::Now() + refusal->retry_after;
-    } else if (is_wanted_ || !absl::IsInvalidArgument(update.status())) {
-      Check(update.status());  // But a map that is still too sparse to read may yet fill.
+    } else {
+      Check(std::move(why));
     }
   }
 
   Wire& wire_;
   Ticket& ticket_;
+  const std::shared_ptr<Call> updates_;  // They can be cancelled while the call goes on.
   std::optional<Session> session_;
   std::deque<v1::StreamSceneResponse> outbox_;
   bool writing_ = false;
@@ -173,6 +211,8 @@ class Conversation {
   std::optional<absl::Status> end_;  // Once no more requests are taken.
   bool owes_update_ = false;
   bool owes_snapshot_ = false;
+  absl::Status interruption_;
+  absl::Time grace_ends_ = absl::InfiniteFuture();
 };
 
 }  // namespace

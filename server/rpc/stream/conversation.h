@@ -7,7 +7,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "server/pipeline/perception.h"
-#include "server/rpc/ticket.h"
+#include "server/rpc/gate/ticket.h"
 
 namespace sope {
 
@@ -41,6 +41,8 @@ class Wire {
 // Frames are read one ahead of fusing, so a caller that is too fast is held back and loses none.
 // An update or a snapshot starts only when all before it have been written, and takes the map as
 // it is then. So what would be stale is never made, and a slow reader costs one of each.
+//
+// However a stream fails, a caller that is still there gets its map back first.
 absl::Status Converse(Wire& wire, Ticket& ticket);
 
 }  // namespace sope

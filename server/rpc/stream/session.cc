@@ -6,6 +6,8 @@
 
 #include "core/invalid.h"
 #include "core/status_macros.h"
+#include "server/engine/refusal.h"
+#include "server/pipeline/working_memory.h"
 #include "server/rpc/messages/graph_request.h"
 #include "server/rpc/stream/frames.h"
 #include "server/rpc/stream/update.h"
@@ -20,16 +22,26 @@ constexpr int64_t kMaxVoxels = 8'000'000;
 // A voxel is in the map, in an update's points and in a snapshot, all at once. Holding memory for
 // all three means that a stream that has to end can always hand its map back.
 constexpr int64_t kCopyBytesPerVoxel = MapPoints::kBytesPerVoxel + 2 * sizeof(Voxel);
-// The same, with the map's own and the pipeline's working copies.
-constexpr int64_t kAllBytesPerVoxel = 192;
 constexpr int64_t kBaseBytes = 4 << 20;  // A sweep's bins and an update.
 // As written. A thousand objects take about half a mebibyte.
 constexpr int64_t kMaxIdsBytes = 16 << 20;
 constexpr int64_t kIdsCopies = 8;  // As values, which are larger, and as bytes on their way.
 
-int64_t MaxVoxels(const ModelInfo& model, int64_t max_bytes) {
-  return std::min({kMaxVoxels, model.max_points, max_bytes / kAllBytesPerVoxel});
+constexpr int kSkipsWorthAnUpdate = 10;  // In a row, since the map is then going stale.
+
+// So that a full map and the pipeline's work on it fit together. An eighth is left for the ids and
+// for the frames on their way.
+int64_t MaxVoxels(const ModelInfo& model, Quality quality, int64_t max_bytes) {
+  if (quality == Quality::kRaw) quality = Quality::kFast;  // Its graph takes more than its pass.
+  const int64_t fixed = PerceptionBytes(0, quality);
+  const int64_t each =
+      2 * int64_t{sizeof(Voxel)} + kCopyBytesPerVoxel + PerceptionBytes(1, quality) - fixed;
+  const int64_t fit = (max_bytes - max_bytes / 8 - kBaseBytes - fixed) / each;
+  return std::clamp<int64_t>(fit, 1, std::min(kMaxVoxels, model.max_points));
 }
+
+int64_t PointsIn(const PointsFrame& frame) { return frame.points.count; }
+int64_t PointsIn(const DepthImage& image) { return int64_t{image.width} * image.height; }
 
 }  // namespace
 
@@ -60,7 +72,7 @@ Session::Session(const ModelInfo& model, Settings settings, MemoryBudget::Reserv
     : model_(model),
       settings_(std::move(settings)),
       memory_(std::move(memory)),
-      scene_(MaxVoxels(model, max_bytes), metres_per_unit()) {}
+      scene_(MaxVoxels(model, settings_.quality, max_bytes), metres_per_unit()) {}
 
 absl::Status Session::Take(const Request& request, int64_t now_ns) {
   if (request.has_restore()) {
@@ -86,16 +98,12 @@ absl::Status Session::Apply(const Request& request, int64_t now_ns) {
   switch (request.message_case()) {
     case Request::kCloud: {
       std::string repacked;
-      SOPE_ASSIGN_OR_RETURN(const auto frame,
-                            ReadFrame(request.cloud(), metres_per_unit(), repacked));
-      SOPE_ASSIGN_OR_RETURN(const int64_t stamp_ns, stamp_of(request.cloud().cloud()));
-      return Fuse(frame, frame.points.count, stamp_ns);
+      return Fuse(ReadFrame(request.cloud(), metres_per_unit(), repacked),
+                  stamp_of(request.cloud().cloud()), request.cloud().has_sensor());
     }
-    case Request::kDepth: {
-      SOPE_ASSIGN_OR_RETURN(const auto image, ReadFrame(request.depth(), metres_per_unit()));
-      SOPE_ASSIGN_OR_RETURN(const int64_t stamp_ns, stamp_of(request.depth()));
-      return Fuse(image, image.width * image.height, stamp_ns);
-    }
+    case Request::kDepth:
+      return Fuse(ReadFrame(request.depth(), metres_per_unit()), stamp_of(request.depth()),
+                  /*is_sensed=*/true);
     case Request::kReplaceMap: {
       SOPE_ASSIGN_OR_RETURN(const auto new_from_old,
                             ReadCorrection(request.replace_map(), metres_per_unit()));
@@ -119,15 +127,31 @@ absl::Status Session::Apply(const Request& request, int64_t now_ns) {
   }
 }
 
+// A sensor soon sees the same again, which a chunk does not. And a fault in the very first frame is
+// likely in all of them.
 template <typename SensorFrame>
-absl::Status Session::Fuse(const SensorFrame& frame, int64_t points, int64_t stamp_ns) {
+absl::Status Session::Fuse(const absl::StatusOr<SensorFrame>& frame,
+                           const absl::StatusOr<int64_t>& stamp_ns, bool is_sensed) {
+  if (absl::Status fault = frame.ok() ? stamp_ns.status() : frame.status(); !fault.ok()) {
+    if (!is_sensed || scene_.state().progress.frames == 0) return fault;
+    Skip(std::move(fault));
+    return absl::OkStatus();
+  }
   const VoxelMap& map = scene_.state().map;
-  const int64_t new_voxels = std::min(points, map.max_voxels() - map.voxels());
+  const int64_t new_voxels = std::min(PointsIn(*frame), map.max_voxels() - map.voxels());
   SOPE_RETURN_IF_ERROR(Reserve(new_voxels * 2 * static_cast<int64_t>(sizeof(Voxel))));
-  scene_.Fuse(frame, stamp_ns);
+  scene_.Fuse(*frame, *stamp_ns);
   ++frames_;
+  skipped_in_a_row_ = 0;
   has_changed_ = true;
   return absl::OkStatus();
+}
+
+void Session::Skip(absl::Status fault) {
+  ++frames_;
+  ++skipped_;
+  skipped_for_ = std::move(fault);
+  if (++skipped_in_a_row_ % kSkipsWorthAnUpdate == 0) is_starved_ = true;
 }
 
 absl::Status Session::Restore(const v1::SnapshotPart& part) {
@@ -163,7 +187,12 @@ absl::Status Session::Reserve(int64_t more_bytes) {
                         kIdsCopies * ids_bytes_ + std::ssize(restoring_) + more_bytes);
 }
 
+bool Session::IsWorthAnUpdate() const {
+  return !only_when_asked_ && (scene_.IsWorthAnUpdate() || (is_starved_ && IsWhole()));
+}
+
 std::optional<Perception> Session::BeginUpdate() {
+  is_starved_ = false;
   capture_ = scene_.Begin();
   frames_begun_ = frames_;
   asks_begun_ = asks_;
@@ -179,6 +208,11 @@ absl::StatusOr<v1::SceneUpdate> Session::EndUpdate(Perception perception) {
               .frame = perception.frame,
               .warnings = perception.warnings,
               .strays = perception.strays};
+  if (capture_->why_full.empty()) {
+    const absl::Status room = Reserve(GraphBytes(points(), perception));
+    if (RefusalOf(room)) return room;
+    capture_->why_full = room.message();
+  }
   const Capture capture = *std::exchange(capture_, std::nullopt);
   SOPE_RETURN_IF_ERROR(scene_.Conclude(capture, graph_, perception));
 
@@ -186,6 +220,7 @@ absl::StatusOr<v1::SceneUpdate> Session::EndUpdate(Perception perception) {
   header.set_frame_id(frame_id_);
   if (capture.progress.frames > 0) *header.mutable_stamp() = WriteStamp(capture.progress.stamp_ns);
   v1::SceneUpdate update = WriteUpdate(perception, filter_, graph_.prompt, header, model_);
+  if (skipped_ > 0) WriteSkipped(skipped_, frames_, skipped_for_, update);
   WriteChanges(scene_.List(ListObjects(update, metres_per_unit())), update);
   update.set_number(scene_.state().ids.update);
   update.set_frames(frames_begun_);

@@ -24,8 +24,9 @@ class Session {
   static absl::StatusOr<Session> Open(const v1::StreamSceneRequest& first, const ModelInfo& model,
                                       MemoryBudget::Reservation memory, int64_t max_bytes);
 
-  // After a Refusal, a snapshot still tells truly which requests it holds. `now_ns` stands in for a
-  // frame's missing stamp.
+  // After an error, a snapshot still tells truly which requests it holds. `now_ns` stands in for a
+  // frame's missing stamp. Once the map has had a frame, a sensor's that cannot be used is no
+  // error: it is skipped, and updates warn of it.
   absl::Status Take(const v1::StreamSceneRequest& request, int64_t now_ns);
 
   // INVALID_ARGUMENT if the caller may not stop writing here.
@@ -33,9 +34,7 @@ class Session {
 
   [[nodiscard]] bool is_asked() const { return asks_ > asks_begun_; }
   [[nodiscard]] bool wants_snapshot() const { return wants_snapshot_; }
-  [[nodiscard]] bool IsWorthAnUpdate() const {
-    return !only_when_asked_ && scene_.IsWorthAnUpdate();
-  }
+  [[nodiscard]] bool IsWorthAnUpdate() const;
   // Whether a snapshot would tell the caller anything. The one that it is restoring would not.
   [[nodiscard]] bool has_begun() const { return requests_ > 1 && restoring_.empty(); }
   [[nodiscard]] bool IsWhole() const { return scene_.IsWhole(); }
@@ -56,7 +55,9 @@ class Session {
           int64_t max_bytes);
 
   template <typename SensorFrame>
-  absl::Status Fuse(const SensorFrame& frame, int64_t points, int64_t stamp_ns);
+  absl::Status Fuse(const absl::StatusOr<SensorFrame>& frame,
+                    const absl::StatusOr<int64_t>& stamp_ns, bool is_sensed);
+  void Skip(absl::Status fault);
   absl::Status Restore(const v1::SnapshotPart& part);
   absl::Status Apply(const v1::StreamSceneRequest& request, int64_t now_ns);
   absl::Status HoldIds(int64_t bytes);
@@ -83,6 +84,10 @@ class Session {
   uint64_t requests_ = 1;
   uint64_t frames_ = 0;
   uint64_t frames_begun_ = 0;  // Those that the latest capture holds.
+  uint64_t skipped_ = 0;       // Of `frames_`.
+  uint64_t skipped_in_a_row_ = 0;
+  absl::Status skipped_for_;  // The latest.
+  bool is_starved_ = false;   // Of frames that it can use, and the caller has yet to be told.
   uint64_t asks_ = 0;
   uint64_t asks_begun_ = 0;
   uint64_t asks_answered_ = 0;

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/rpc/ticket.h"
+#include "server/rpc/gate/ticket.h"
 
 namespace sope {
 

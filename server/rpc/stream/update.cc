@@ -1,5 +1,6 @@
 #include "server/rpc/stream/update.h"
 
+#include "absl/strings/str_cat.h"
 #include "google/protobuf/util/time_util.h"
 #include "server/rpc/messages/graph_reply.h"
 #include "server/rpc/messages/reply.h"
@@ -29,6 +30,14 @@ void WriteChanges(const Changes& changes, v1::SceneUpdate& update) {
   update.mutable_added_ids()->Assign(changes.added.begin(), changes.added.end());
   update.mutable_moved_ids()->Assign(changes.moved.begin(), changes.moved.end());
   update.mutable_removed_ids()->Assign(changes.removed.begin(), changes.removed.end());
+}
+
+void WriteSkipped(uint64_t skipped, uint64_t frames, const absl::Status& fault,
+                  v1::SceneUpdate& update) {
+  v1::Warning& warning = *update.mutable_report()->add_warnings();
+  warning.set_kind(v1::Warning::KIND_FRAMES_SKIPPED);
+  warning.set_message(absl::StrCat(skipped, " of ", frames,
+                                   " frames were skipped, the latest because ", fault.message()));
 }
 
 google::protobuf::Timestamp WriteStamp(int64_t stamp_ns) {

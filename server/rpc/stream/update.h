@@ -19,6 +19,10 @@ std::vector<Listed> ListObjects(const v1::SceneUpdate& update, double metres_per
 
 void WriteChanges(const Changes& changes, v1::SceneUpdate& update);
 
+// Warns that `skipped` of `frames` could not be used, the latest for `fault`.
+void WriteSkipped(uint64_t skipped, uint64_t frames, const absl::Status& fault,
+                  v1::SceneUpdate& update);
+
 google::protobuf::Timestamp WriteStamp(int64_t stamp_ns);
 
 }  // namespace sope

@@ -2,17 +2,18 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
-#include "server/rpc/access.h"
-#include "server/rpc/metrics.h"
+#include "server/rpc/access/access.h"
+#include "server/rpc/gate/ticket.h"
+#include "server/rpc/gate/turnstile.h"
+#include "server/rpc/monitoring/metrics.h"
 #include "server/rpc/options.h"
 #include "server/rpc/ticker.h"
-#include "server/rpc/ticket.h"
-#include "server/rpc/turnstile.h"
 
 namespace sope {
 
@@ -23,7 +24,7 @@ class Gate {
   Gate(ServerOptions options, const Access& access, Arrivals& arrivals, Metrics& metrics);
 
   // Until this is called, every call is UNAVAILABLE. The pipeline must outlive the tickets.
-  void Open(Pipeline& pipeline) { pipeline_ = &pipeline; }
+  void Open(Pipeline& pipeline);
 
   // From now on every call is UNAVAILABLE, and streams are interrupted.
   void Drain();
@@ -48,6 +49,7 @@ class Gate {
   std::atomic<Pipeline*> pipeline_ = nullptr;
   std::atomic<bool> draining_ = false;
   Turnstile unannounced_;
+  std::optional<Turnstile> stream_work_;  // Set before `pipeline_` is.
 
   mutable absl::Mutex mutex_;
   absl::flat_hash_set<Ticket*> tickets_ ABSL_GUARDED_BY(mutex_);

@@ -6,16 +6,18 @@
 #include <memory>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/server_callback.h"
 #include "server/engine/memory_budget.h"
+#include "server/engine/refusal.h"
 #include "server/pipeline/pipeline.h"
-#include "server/rpc/arrivals.h"
-#include "server/rpc/call_record.h"
-#include "server/rpc/wire.h"
+#include "server/rpc/gate/arrivals.h"
+#include "server/rpc/gate/wire.h"
+#include "server/rpc/monitoring/call_record.h"
 
 namespace sope {
 
@@ -31,7 +33,7 @@ using RawReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
 
 // One call's dealings with the Gate: who is calling, the bytes that it holds, its time limits, its
 // metrics and its log line. A reactor owns it, and destroys it first in OnDone(), holding no lock.
-// Unpack() and Count() are each for one thread at a time. The rest is thread-safe.
+// Unpack(), Discard() and Count() are for one thread at a time. The rest is thread-safe.
 class Ticket {
  public:
   // What the server waits for from the caller.
@@ -60,6 +62,13 @@ class Ticket {
   absl::StatusOr<MemoryBudget::Reservation> Unpack(grpc::ByteBuffer& bytes,
                                                    google::protobuf::Message& message);
 
+  // Frees a stream's message unread.
+  void Discard(grpc::ByteBuffer& bytes);
+
+  // Waits its turn, and runs a stream's `work` on this thread. One caller's streams work on at most
+  // half of the server's threads at once, so that they leave the cores to the model.
+  void InTurn(absl::FunctionRef<void()> work);
+
   // Start with StartRead() or StartWrite(), and stop when that is done.
   void StartWaiting(Wait wait);
   void StopWaiting(Wait wait);
@@ -70,8 +79,13 @@ class Ticket {
   // late message, and is left to finish in a drain.
   void OnInterrupt(std::function<void(absl::Status)> interrupt);
 
+  // How long an interrupted call may go on computing, and still have time to say its last.
+  [[nodiscard]] absl::Duration grace() const;
+
   // Counts an answer's stage times, tokens and warnings.
   void Count(const v1::Report& report);
+  // Counts an update that was put off. Close() counts a refusal that ends the call.
+  void Count(const Refusal& refusal);
 
   // Notes how the call ends and adds its trailers. Call it once, and Finish() with the result.
   grpc::Status Close(const absl::Status& status);

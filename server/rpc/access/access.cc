@@ -1,4 +1,4 @@
-#include "server/rpc/access.h"
+#include "server/rpc/access/access.h"
 
 #include <openssl/crypto.h>
 
@@ -15,9 +15,9 @@
 #include "core/status_macros.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_context.h"
+#include "server/rpc/access/pem.h"
 #include "server/rpc/address.h"
 #include "server/rpc/headers.h"
-#include "server/rpc/pem.h"
 
 namespace sope {
 namespace {
@@ -115,6 +115,8 @@ absl::Status Access::LoadTokens(const std::string& path) {
     SOPE_ASSIGN_OR_RETURN(Tokens tokens,
                           is_folder ? Tokens::FromFolder(files) : Tokens::FromLines(files[0].text));
     const absl::MutexLock lock(mutex_);
+    // At the start that is a mistake. Later it is how the last token is revoked.
+    if (tokens.empty() && !tokens_) return Invalid("it holds no token");
     tokens_ = std::move(tokens);
     return absl::OkStatus();
   });

@@ -1,4 +1,4 @@
-#include "server/rpc/wire.h"
+#include "server/rpc/gate/wire.h"
 
 #include <optional>
 

@@ -9,8 +9,7 @@
 
 namespace sope {
 
-// Lets a few of each caller's requests through at a time, in the order of their arrival.
-// Thread-safe.
+// Lets a few of each caller's tasks through at a time, in the order of their arrival. Thread-safe.
 class Turnstile {
  public:
   explicit Turnstile(int at_once) : at_once_(at_once) {}

@@ -1,18 +1,19 @@
-#include "server/rpc/ticket.h"
+#include "server/rpc/gate/ticket.h"
 
 #include <algorithm>
 #include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/log/log.h"
 #include "absl/random/random.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
 #include "grpc/grpc.h"
-#include "server/engine/refusal.h"
-#include "server/rpc/gate.h"
+#include "server/rpc/gate/gate.h"
 #include "server/rpc/headers.h"
 #include "sope/v1/report.pb.h"
 
@@ -122,7 +123,7 @@ absl::Status Ticket::ReserveArrival() {
   const int max_bytes = gate_.options_.max_message_bytes;
   if (announced_bytes_ > max_bytes) return Rebuffed(Rebuff::kTooLarge, TooLarge(max_bytes));
 
-  SOPE_ASSIGN_OR_RETURN(arrival_, pipeline_->memory().Reserve(record_.caller.identity, 0));
+  arrival_ = pipeline_->memory().Open(*call_);
   return NoteIfTooLarge(ReserveFor(announced_bytes_.value_or(is_stream() ? kUsualFrameBytes : 0)));
 }
 
@@ -165,18 +166,28 @@ absl::StatusOr<MemoryBudget::Reservation> Ticket::Unpack(grpc::ByteBuffer& bytes
   }
 
   // A stream keeps its own for the next message.
-  MemoryBudget::Reservation held;
-  if (is_stream()) {
-    SOPE_ASSIGN_OR_RETURN(held, pipeline_->memory().Reserve(record_.caller.identity, 0));
-  } else {
-    held = std::move(arrival_);
-  }
+  MemoryBudget::Reservation held =
+      is_stream() ? pipeline_->memory().Open(*call_) : std::move(arrival_);
   SOPE_RETURN_IF_ERROR(NoteIfTooLarge(held.Resize(BytesToParse(*size))));
   SOPE_RETURN_IF_ERROR(ParseMeasured(bytes, message));
   bytes.Clear();
   SOPE_RETURN_IF_ERROR(
       held.Resize(BytesOnceParsed(*size, message) + (is_stream() ? 0 : kCallBytes)));
   return held;
+}
+
+void Ticket::Discard(grpc::ByteBuffer& bytes) {
+  const auto on_the_wire = static_cast<int64_t>(bytes.Length());
+  bytes.Clear();
+  account_->EndMessage(on_the_wire);
+}
+
+void Ticket::InTurn(absl::FunctionRef<void()> work) {
+  absl::Notification turn;
+  gate_.stream_work_->Enter(record_.caller.identity, [&] { turn.Notify(); });
+  turn.WaitForNotification();
+  work();
+  gate_.stream_work_->Leave(record_.caller.identity);
 }
 
 void Ticket::StartWaiting(Wait wait) {
@@ -198,15 +209,23 @@ void Ticket::OnInterrupt(std::function<void(absl::Status)> interrupt) {
   interrupt_ = std::move(interrupt);
 }
 
+absl::Duration Ticket::grace() const { return absl::Seconds(gate_.options_.drain_seconds) / 2; }
+
 void Ticket::Count(const v1::Report& report) {
-  record_.points += static_cast<int64_t>(report.usage().points());
+  const auto points = static_cast<int64_t>(report.usage().points());  // A stream's are a total.
   ++record_.answers;
-  gate_.metrics_.RecordAnswer(record_.method, report);
+  gate_.metrics_.RecordAnswer(record_.method, report, points - record_.points);
+  record_.points = points;
 }
+
+void Ticket::Count(const Refusal& refusal) { gate_.metrics_.RecordRefusal(refusal.name()); }
 
 grpc::Status Ticket::Close(const absl::Status& status) {
   StopWaiting(Wait::kMessage);
   record_.code = status.code();
+  if (absl::IsInternal(status)) {  // The server's own fault, whose message quotes no request.
+    LOG_EVERY_N_SEC(ERROR, 1) << "call " << record_.request_id << " failed: " << status.message();
+  }
   context_.AddTrailingMetadata(v1::kRequestIdTrailer, record_.request_id);
   if (const std::optional<Refusal> refusal = RefusalOf(status)) {
     record_.refusal = refusal->name();
@@ -243,7 +262,7 @@ void Ticket::Check(absl::Time now) {
                                         "keep reading, or raise --transfer-seconds"));
   } else if (now_ns >= message_due_ns_ && is_stream()) {
     Interrupt(Rebuff::kIdle, TooSlow("the stream sent nothing", options.idle_seconds,
-                                     "open another, or raise --idle-seconds"));
+                                     "open another, or raise --stream-idle-seconds"));
   } else if (now_ns >= message_due_ns_) {
     Cancel(Rebuff::kSlowSender, TooSlow("the request did not arrive", options.transfer_seconds,
                                         "send fewer points, or raise --transfer-seconds"));

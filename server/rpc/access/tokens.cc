@@ -1,4 +1,4 @@
-#include "server/rpc/tokens.h"
+#include "server/rpc/access/tokens.h"
 
 #include <openssl/crypto.h>
 #include <openssl/sha.h>
@@ -30,8 +30,6 @@ bool IsName(std::string_view name) {
          });
 }
 
-absl::Status NoTokens() { return Invalid("it holds no token"); }
-
 }  // namespace
 
 absl::StatusOr<Tokens> Tokens::FromLines(std::string_view text) {
@@ -45,8 +43,9 @@ absl::StatusOr<Tokens> Tokens::FromLines(std::string_view text) {
     if (words.size() != 2) return Invalid("%s is not NAME TOKEN", where);
     SOPE_RETURN_IF_ERROR(tokens.Add(words[0], words[1], where));
   }
-  if (tokens.entries_.empty()) return NoTokens();
-  if (!text.ends_with('\n')) return Invalid("it may be cut short: end its last line");
+  if (!text.empty() && !text.ends_with('\n')) {
+    return Invalid("it may be cut short: end its last line");
+  }
   return tokens;
 }
 
@@ -58,7 +57,6 @@ absl::StatusOr<Tokens> Tokens::FromFolder(const Files& files) {
       SOPE_RETURN_IF_ERROR(tokens.Add(name, absl::StripAsciiWhitespace(line), where));
     }
   }
-  if (tokens.entries_.empty()) return NoTokens();
   return tokens;
 }
 

@@ -1,4 +1,4 @@
-#include "server/rpc/watched_files.h"
+#include "server/rpc/access/watched_files.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include "server/rpc/turnstile.h"
+#include "server/rpc/gate/turnstile.h"
 
 #include <utility>
 

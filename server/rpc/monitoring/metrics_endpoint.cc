@@ -1,4 +1,4 @@
-#include "server/rpc/metrics_endpoint.h"
+#include "server/rpc/monitoring/metrics_endpoint.h"
 
 #include <httplib.h>
 

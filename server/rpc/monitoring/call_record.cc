@@ -1,4 +1,4 @@
-#include "server/rpc/call_record.h"
+#include "server/rpc/monitoring/call_record.h"
 
 #include <poll.h>
 #include <unistd.h>

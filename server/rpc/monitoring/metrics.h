@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/time/time.h"
 #include "prometheus/counter.h"
@@ -9,7 +11,7 @@
 #include "prometheus/histogram.h"
 #include "prometheus/registry.h"
 #include "server/engine/report.h"
-#include "server/rpc/call_record.h"
+#include "server/rpc/monitoring/call_record.h"
 
 namespace sope {
 
@@ -36,7 +38,9 @@ class Metrics {
   Metrics();
 
   void RecordCall(const CallRecord& call);
-  void RecordAnswer(Method method, const v1::Report& report);
+  // `new_points` are those of the report's that no earlier answer of the call counted.
+  void RecordAnswer(Method method, const v1::Report& report, int64_t new_points);
+  void RecordRefusal(std::string_view reason);
   void RecordStep(int sequences, int rows);
   void RecordDroppedLogLine() { dropped_log_lines_.Increment(); }
 

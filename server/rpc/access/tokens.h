@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/rpc/watched_files.h"
+#include "server/rpc/access/watched_files.h"
 
 namespace sope {
 
@@ -22,6 +22,8 @@ class Tokens {
 
   // The time that this takes tells nothing of the tokens that are held.
   [[nodiscard]] std::optional<std::string> NameOf(std::string_view token) const;
+
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
 
  private:
   struct Entry {

@@ -1,4 +1,4 @@
-#include "server/rpc/metrics.h"
+#include "server/rpc/monitoring/metrics.h"
 
 #include <array>
 #include <string_view>
@@ -95,7 +95,7 @@ void AddLoad(const EngineLoad& load, std::vector<MetricFamily>& page) {
       page.end(),
       {Gauge("sope_queue_depth", "Calls and passes that wait to start.", load.queued),
        Gauge("sope_backlog_seconds", "Accepted work, at the measured rate.", load.backlog_seconds),
-       Gauge("sope_running_calls", "Passes in the decoder's batch.", load.running),
+       Gauge("sope_running_passes", "Passes in the decoder's batch.", load.running),
        Gauge("sope_threads", "Threads for arithmetic on the CPU.", load.threads),
        Gauge("sope_kv_pages_used", "Pages of the KV cache that calls hold.", load.kv_pages_used),
        Gauge("sope_kv_pages", "Pages in the KV cache.", load.kv_pages),
@@ -115,8 +115,8 @@ Metrics::Metrics()
     : start_(absl::Now()),
       calls_(Counters("sope_calls_total", "Calls that have ended, by method and status code.",
                       registry_)),
-      refusals_(Counters("sope_refusals_total", "Calls that were refused or cut off, by reason.",
-                         registry_)),
+      refusals_(Counters("sope_refusals_total",
+                         "Calls and updates that were refused or cut off, by reason.", registry_)),
       warnings_(Counters("sope_warnings_total", "Warnings in answers, by kind.", registry_)),
       tokens_(Counters("sope_tokens_total", "Tokens of prompts and of scripts.", registry_)),
       points_(Counters("sope_points_total", "Points that were answered for.", registry_).Add({})),
@@ -152,7 +152,7 @@ Metrics::Metrics()
 
 void Metrics::RecordCall(const CallRecord& call) {
   calls_.Add(CallLabels(NameOf(call.method), call.code)).Increment();
-  if (!call.refusal.empty()) refusals_.Add(Label("reason", call.refusal)).Increment();
+  if (!call.refusal.empty()) RecordRefusal(call.refusal);
   request_bytes_.Increment(call.request_bytes);
   // Quick refusals would make an overloaded server look fast.
   if (call.code != StatusCode::kOk || call.method == Method::kStreamScene) return;
@@ -160,17 +160,23 @@ void Metrics::RecordCall(const CallRecord& call) {
       .Observe(absl::ToDoubleSeconds(call.elapsed));
 }
 
-void Metrics::RecordAnswer(Method method, const v1::Report& report) {
-  for (const auto& [stage, seconds] : Stages(report)) {
-    stage_seconds_.Add(stage, Seconds()).Observe(seconds);
+void Metrics::RecordAnswer(Method method, const v1::Report& report, int64_t new_points) {
+  if (report.usage().passes() > 0) {  // Answers that need no model would make it look fast.
+    for (const auto& [stage, seconds] : Stages(report)) {
+      stage_seconds_.Add(stage, Seconds()).Observe(seconds);
+    }
   }
   for (const v1::Warning& warning : report.warnings()) {
     warnings_.Add(WarningLabel(warning.kind())).Increment();
   }
   tokens_.Add(Label("kind", "prompt")).Increment(report.usage().prompt_tokens());
   tokens_.Add(Label("kind", "script")).Increment(report.usage().script_tokens());
-  points_.Increment(report.usage().points());
+  points_.Increment(new_points);
   if (method == Method::kStreamScene) stream_updates_.Increment();
+}
+
+void Metrics::RecordRefusal(std::string_view reason) {
+  refusals_.Add(Label("reason", reason)).Increment();
 }
 
 void Metrics::RecordStep(int sequences, int rows) {

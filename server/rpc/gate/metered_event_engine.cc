@@ -1,4 +1,4 @@
-#include "server/rpc/metered_engine.h"
+#include "server/rpc/gate/metered_event_engine.h"
 
 #include <arpa/inet.h>
 #include <netinet/in.h>
@@ -132,7 +132,7 @@ class Engine final : public EventEngine {
 
 }  // namespace
 
-std::shared_ptr<EventEngine> MeteredEngine(Arrivals& arrivals) {
+std::shared_ptr<EventEngine> MeteredEventEngine(Arrivals& arrivals) {
   return std::make_shared<Engine>(arrivals);
 }
 

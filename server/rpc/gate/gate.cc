@@ -1,5 +1,6 @@
-#include "server/rpc/gate.h"
+#include "server/rpc/gate/gate.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/memory/memory.h"
@@ -29,6 +30,11 @@ Gate::Gate(ServerOptions options, const Access& access, Arrivals& arrivals, Metr
       metrics_(metrics),
       unannounced_(kUnannouncedAtOnce),
       clock_(kCheckPeriod, [this] { CheckTickets(); }) {}
+
+void Gate::Open(Pipeline& pipeline) {
+  stream_work_.emplace(std::max(pipeline.load().threads / 2, 1));
+  pipeline_ = &pipeline;
+}
 
 void Gate::Drain() {
   draining_ = true;

@@ -1,4 +1,4 @@
-#include "server/rpc/pem.h"
+#include "server/rpc/access/pem.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>

@@ -8,10 +8,10 @@
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
+#include "server/rpc/access/tokens.h"
+#include "server/rpc/access/watched_files.h"
 #include "server/rpc/options.h"
 #include "server/rpc/ticker.h"
-#include "server/rpc/tokens.h"
-#include "server/rpc/watched_files.h"
 
 namespace grpc {
 class ServerContextBase;

@@ -1,4 +1,4 @@
-#include "server/rpc/arrivals.h"
+#include "server/rpc/gate/arrivals.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/status_macros.h"
 #include "grpc/grpc.h"
+#include "server/rpc/gate/wire.h"
 #include "server/rpc/headers.h"
-#include "server/rpc/wire.h"
 #include "sope/v1/limits.h"
 
 namespace sope {
