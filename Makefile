@@ -1,6 +1,6 @@
 # Each goal installs what it needs by itself. docs/building.md lists the variables.
 
-.PHONY: build demo test lint bench clean help
+.PHONY: build demo test lint bench package clean help
 .NOTPARALLEL:
 
 build: ## Build everything, with the programs in build/bin/
@@ -18,8 +18,11 @@ lint: ## Run the formatters' checks and the linters
 bench: ## Time sope beside its peers; BENCH="--help" lists the options
 	@tools/bench $(BENCH)
 
+package: ## Make a .tar.gz and a .deb in out/ that need only glibc
+	@tools/package
+
 clean: ## Remove the build folders and out/, and keep the caches
 	rm -rf build build-address build-thread out
 
 help: ## List these goals
-	@awk -F ':.*## ' '/^[a-z]+:/ { printf "make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:/ { printf "make %-7s %s\n", $$1, $$2 }' Makefile
