@@ -155,12 +155,13 @@ absl::StatusOr<Scan> ParseCompressed(Table table, std::string_view body) {
 absl::StatusOr<Scan> ParsePcd(std::string_view file) {
   TableReader reader(file);
   SOPE_ASSIGN_OR_RETURN(Header header, ReadHeader(reader));
-  SOPE_ASSIGN_OR_RETURN(const Table table, DescribePoints(header));
+  SOPE_ASSIGN_OR_RETURN(Table table, DescribePoints(header));
   const std::string_view encoding = header["DATA"].empty() ? "" : header["DATA"][0];
   if (encoding == "binary_compressed") return ParseCompressed(table, reader.rest());
   if (encoding != "ascii" && encoding != "binary") {
     return Invalid("DATA is %s, not ascii, binary or binary_compressed", Quoted(encoding));
   }
+  if (encoding == "ascii") table.WidenPositions();
   SOPE_ASSIGN_OR_RETURN(const std::string_view rows,
                         encoding == "ascii" ? reader.ReadTextRows(table)
                                             : reader.ReadBinaryRows(table, std::endian::little));

@@ -112,11 +112,12 @@ absl::StatusOr<Header> ReadHeader(TableReader& reader) {
 
 absl::StatusOr<Scan> ParsePly(std::string_view file) {
   TableReader reader(file);
-  SOPE_ASSIGN_OR_RETURN(const Header header, ReadHeader(reader));
+  SOPE_ASSIGN_OR_RETURN(Header header, ReadHeader(reader));
   const auto vertices = std::ranges::find(header.elements, "vertex", &Table::name);
   if (vertices == header.elements.end()) {
     return absl::InvalidArgumentError("the header has no 'element vertex'");
   }
+  if (!header.order) vertices->WidenPositions();
   Scan scan;
   for (const Table& element : header.elements) {
     SOPE_ASSIGN_OR_RETURN(const std::string_view rows,

@@ -1,6 +1,7 @@
 #include "io/scan.h"
 
 #include <algorithm>
+#include <system_error>
 #include <variant>
 
 #include "absl/strings/ascii.h"
@@ -74,6 +75,10 @@ absl::Status CheckCorners(const Scan& scan) {
 bool IsScanFile(const std::filesystem::path& path) { return FormatOf(path) != kFormats.end(); }
 
 absl::StatusOr<Scan> ReadStoredScan(const std::filesystem::path& path) {
+  if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
+    return Invalid("%s is a folder; name its scans, as in %s", path.string(),
+                   (path / "*.ply").string());
+  }
   SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
   absl::StatusOr<Scan> scan = Parse(path, file.text());
   SOPE_RETURN_IF_ERROR(InFile(path, scan.ok() ? CheckCorners(*scan) : scan.status()));

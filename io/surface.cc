@@ -24,6 +24,17 @@ Vertex VertexAt(const PointView& points, int64_t i) {
   return {x, y, z, red, green, blue};
 }
 
+// Whether samples may be floats, which halves their bytes: the vertices are, and they lie so near
+// the origin that a float's step is under 1/8,000 of the mesh's size.
+bool FloatsSuffice(const PointView& points) {
+  const auto is_float = [](PointView::Column column) { return column.type == Scalar::kFloat32; };
+  if (!std::ranges::all_of(points.xyz, is_float)) return false;
+  const CloudBounds bounds = MeasureBounds(points);
+  const Eigen::AlignedBox3d box(Eigen::Vector3d(bounds.min.data()),
+                                Eigen::Vector3d(bounds.max.data()));
+  return box.center().norm() <= 1000 * box.diagonal().norm();
+}
+
 // For each triangle, twice the area of those up to and including it.
 std::vector<double> RunningAreas(const PointView& points, const std::vector<Triangle>& triangles) {
   const auto at = [&](uint32_t i) { return Eigen::Vector3d(points.Position(i).data()); };
@@ -59,8 +70,7 @@ absl::StatusOr<Scan> SampleSurface(const Scan& mesh, int64_t samples) {
   if (running.empty() || running.back() == 0) return Scan{mesh.layout, mesh.data};
 
   const bool has_color = points.color_scale != 0;
-  const bool is_single = std::ranges::all_of(
-      points.xyz, [](PointView::Column column) { return column.type == Scalar::kFloat32; });
+  const bool is_single = FloatsSuffice(points);
   Scan cloud = {RowLayout(is_single ? Scalar::kFloat32 : Scalar::kFloat64,
                           has_color ? std::optional(Scalar::kUint8) : std::nullopt)};
   cloud.data.reserve((points.count + samples) * cloud.layout.point_step);

@@ -6,6 +6,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/invalid.h"
@@ -66,6 +67,13 @@ CloudLayout Table::Layout() const {
     layout.point_step += column.count * SizeOf(column.type);
   }
   return layout;
+}
+
+void Table::WidenPositions() {
+  for (Column& column : columns) {
+    const bool is_axis = std::ranges::count(kAxes, absl::AsciiStrToLower(column.name)) > 0;
+    if (is_axis && column.type == Scalar::kFloat32) column.type = Scalar::kFloat64;
+  }
 }
 
 const std::vector<std::string_view>& TableReader::NextLine() {

@@ -31,6 +31,10 @@ struct Table {
 
   // Of a row without its lists.
   [[nodiscard]] CloudLayout Layout() const;
+
+  // For rows of text: makes x, y and z doubles. Writers declare floats and print more digits, and a
+  // float would round a UTM northing to half a metre.
+  void WidenPositions();
 };
 
 // Reads a file from front to back. Its errors are INVALID_ARGUMENT.

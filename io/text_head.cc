@@ -14,6 +14,7 @@ namespace sope {
 namespace {
 
 constexpr int kMaxHeadLines = 1000;
+constexpr size_t kRowsThatShowIds = 20;
 
 // A row that starts with one of these has lost its first value, and is no comment.
 constexpr auto kSpreadsheetErrors = std::to_array<std::string_view>(
@@ -72,6 +73,16 @@ std::vector<std::vector<double>> FirstRows(LineReader lines, char delimiter, siz
   return rows;
 }
 
+// Whether the first column numbers the rows, as in a surveyor's list. A grid's x counts up too, but
+// its y stands still meanwhile.
+bool StartsWithIds(const std::vector<std::vector<double>>& rows) {
+  const auto breaks_count = [](const auto& row, const auto& next) { return next[0] != row[0] + 1; };
+  const auto differs_in_y = [](const auto& row, const auto& next) { return next[1] != row[1]; };
+  return rows.size() >= kRowsThatShowIds &&
+         std::ranges::adjacent_find(rows, breaks_count) == rows.end() &&
+         std::ranges::adjacent_find(rows, differs_in_y) != rows.end();
+}
+
 // For a file with no header that we know. `title` is the line above the rows, if there is one.
 absl::StatusOr<std::vector<std::string>> GuessNames(const LineReader& rows, char delimiter,
                                                     std::string_view title) {
@@ -85,7 +96,12 @@ absl::StatusOr<std::vector<std::string>> GuessNames(const LineReader& rows, char
     return Invalid("the header, %s, does not say which columns are x, y and z: name them so",
                    Quoted(title));
   }
-  return NameColumns(width, FirstRows(rows, delimiter, width));
+  const std::vector<std::vector<double>> sample = FirstRows(rows, delimiter, width);
+  if (width > 3 && StartsWithIds(sample)) {
+    return Invalid(
+        "the first column counts the rows, so it may not be x: add a header, such as 'id x y z'");
+  }
+  return NameColumns(width, sample);
 }
 
 // Whether `line` has a word in it and stands over a header, however like a row it may look.

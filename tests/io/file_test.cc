@@ -24,7 +24,8 @@ TEST(ReadScan, PicksTheReaderByExtensionAndNamesTheFile) {
   EXPECT_THAT(error(folder.Write("a.doc", pcd)), HasSubstr("one of .ply .pcd"));
   EXPECT_THAT(error(folder.Write("b.ply", "")), HasSubstr("b.ply: the file is empty"));
   EXPECT_THAT(error(folder / "c.ply"), HasSubstr("c.ply: No such file"));
-  EXPECT_THAT(error(folder / ""), HasSubstr("not a regular file"));
+  EXPECT_THAT(error(folder / ""), HasSubstr("is a folder; name its scans"));
+  EXPECT_THAT(error("/dev/null"), HasSubstr("not a regular file"));
 }
 
 TEST(ReadScan, NamesTheLibraryThatAFormatLacks) {

@@ -53,10 +53,10 @@ std::vector<std::string> EncodeEveryWay(const std::vector<Point>& points) {
     const auto z = static_cast<float>(p[2]);
     const auto [r, g, b] = std::tuple<uint8_t, uint8_t, uint8_t>(p[3], p[4], p[5]);
     const uint32_t rgb = (r << 16) | (g << 8) | b;
-    absl::StrAppendFormat(&ply_text, "%.9g\t%.17g %.9g 2 7 7 %d %d %d \r\n", x, p[1], z, r, g, b);
+    absl::StrAppendFormat(&ply_text, "%.17g\t%.17g %.17g 2 7 7 %d %d %d \r\n", x, p[1], z, r, g, b);
     little += Bytes(x, p[1], z, uint16_t{2}, 7, 7, r, g, b);
     big += BigEndianBytes(x, p[1], z, uint16_t{2}, 7, 7, r, g, b);
-    absl::StrAppendFormat(&pcd_text, "%.9g %.17g %.9g 5 6 %.9g\n", x, p[1], z,
+    absl::StrAppendFormat(&pcd_text, "%.17g %.17g %.17g 5 6 %.9g\n", x, p[1], z,
                           std::bit_cast<float>(rgb));
     const std::array<std::string, 5> cells = {Bytes(x), Bytes(p[1]), Bytes(z),
                                               Bytes(uint64_t{5}, uint64_t{6}), Bytes(rgb)};
@@ -178,6 +178,13 @@ TEST(Scan, FindsColorUnderItsUsualNamesAndDepths) {
   EXPECT_THAT(color("uchar", {"diffuse_red", "diffuse_green", "diffuse_blue"}, "255 51 0"),
               expected);
   EXPECT_THAT(color("float", {"f_dc_0", "f_dc_1", "f_dc_2"}, "9 -1.0635 -9"), expected);
+}
+
+TEST(Scan, TextKeepsItsDigitsThoughTheHeaderSaysFloat) {
+  const std::string row = "500000.123 4877429.62 123.93\n";
+  const auto utm = ElementsAre(Point{500000.123, 4877429.62, 123.93});
+  EXPECT_THAT(PointsIn(Ply("ascii", 1, "", row)), utm);
+  EXPECT_THAT(PointsIn(absl::StrCat(kPcdXyz, "POINTS 1\nDATA ascii\n", row)), utm);
 }
 
 TEST(Scan, ReadsBareCarriageReturnsAndNamesWithSpaces) {

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_format.h"
 #include "io/formats.h"
+#include "io/row.h"
 #include "tests/io/points.h"
 
 namespace sope {
@@ -28,6 +29,18 @@ std::string Room(double unit, double offset = 0) {
     absl::StrAppendFormat(&ply, "%.17g %.17g %.17g %d 7 0\n", at(0), at(1), at(2), 250 * (i & 1));
   }
   return ply + "4 0 1 3 2\n4 4 5 7 6\n4 0 1 5 4\n4 2 3 7 6\n4 0 2 6 4\n4 1 3 7 5\n";
+}
+
+TEST(Surface, SamplesAreFloatsOnlyNearTheOrigin) {
+  const auto sampled = [](float y) {
+    Scan mesh = {RowLayout(Scalar::kFloat32, std::nullopt), "", {{0, 1, 2}}};
+    AppendAll<float>(mesh.data, 0, y, 0, 4, y, 0, 0, y + 4, 0);
+    return SampleSurface(mesh, 1000).value();
+  };
+  EXPECT_EQ(sampled(10).layout.point_step, 12);
+  const std::vector<Point> near = PointsOf(sampled(10));
+  const std::vector<Point> far = PointsOf(sampled(4e6));
+  for (size_t i = 0; i < near.size(); ++i) ASSERT_NEAR(far.at(i)[1] - 4e6, near[i][1] - 10, 1e-5);
 }
 
 TEST(Surface, CoversEverySquareMetreOfARoomEvenlyInAnyUnit) {

@@ -92,5 +92,17 @@ TEST(Text, ACutIsFoundWhereverTheFileCanShowIt) {
   }
 }
 
+TEST(Text, NeverTakesAColumnOfIdsForX) {
+  std::string survey;
+  std::string grid;
+  for (int i = 1; i <= 30; ++i) {
+    survey += std::to_string(i) + " 0.5 " + std::to_string(i % 7) + " 2\n";
+    grid += std::to_string(i) + " 0 0.5 2\n";
+  }
+  EXPECT_THAT(ErrorOf(ReadAs("a.xyz", "0 9 9 9\n" + survey)), testing::HasSubstr("add a header"));
+  EXPECT_EQ(PointsOf(ReadAs("a.xyz", "id x y z\n" + survey)).at(0), (Point{0.5, 1, 2}));
+  EXPECT_EQ(PointsOf(ReadAs("a.xyz", grid)).at(0), (Point{1, 0, 0.5}));
+}
+
 }  // namespace
 }  // namespace sope
