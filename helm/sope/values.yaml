@@ -14,7 +14,7 @@ capacity: 0
 
 gpu:
   mode: none  # none, whole, mig, timeSliced or mps.
-  migProfile: 1g.10gb
+  migProfile: ""  # For mig: by default 1g.10gb.
   # By default nvidia.com/mig-PROFILE for mig, and otherwise nvidia.com/gpu.
   resource: ""
   # The most that a replica takes of the card, at least 2048. By default 4096 for timeSliced and
@@ -93,7 +93,7 @@ networkPolicy:
 
 monitoring:
   labels: {}  # For the ServiceMonitor and the PrometheusRule, as your Prometheus selects them.
-  serviceMonitor: false
+  serviceMonitor: false  # Without it, the pods carry prometheus.io/scrape annotations.
   interval: 15s
   alerts: false  # A PrometheusRule. It needs the ServiceMonitor.
   dashboard: false  # A ConfigMap for Grafana's sidecar. One release's serves them all.

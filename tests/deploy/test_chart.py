@@ -142,6 +142,14 @@ def test_a_rendering_with_your_own_secrets_repeats():
     assert render(values) == render(values)
 
 
+@pytest.mark.parametrize(("monitor", "port"), [(False, "9464"), (True, None)])
+def test_pods_ask_to_be_scraped_unless_a_service_monitor_does(monitor, port):
+    manifests = render({"monitoring.serviceMonitor": monitor, "podAnnotations.team": "robots"})
+    (deployment,) = (each for each in manifests if each["kind"] == "Deployment")
+    annotations = deployment["spec"]["template"]["metadata"]["annotations"]
+    assert (annotations["team"], annotations.get("prometheus.io/port")) == ("robots", port)
+
+
 def test_every_optional_resource_is_accepted_and_refers_to_one_that_exists(namespace):
     runtime = {"metadata": {"name": "nvidia"}, "handler": "nvidia"}
     namespace.cluster.call("POST", "runtimeclasses", runtime)
@@ -199,6 +207,11 @@ def test_the_manuals_commands_work(namespace):
         ({"model.source": "volume"}, "needs model.volume.claim"),
         ({"model.hub.id": "a/b"}, "sope-mini would serve"),
         ({"autoscaling.enabled": True, "autoscaling.minReplicas": 5}, "is more than"),
+        ({"image.repository": "registry.example.com:5000/sope:1"}, "put that in image.tag"),
+        ({"resources.limits.memory": 4096}, "give it a unit"),
+        ({"gpu.memoryMiB": 4096}, "the CPU would serve"),
+        ({"resources.limits": {"nvidia.com/gpu": 1}}, "would serve: set gpu.mode"),
+        ({"gpu.mode": "whole", "gpu.migProfile": "2g.20gb"}, "needs gpu.mode=mig"),
         ({"gpu.mode": "whole", "replicaCount": 2}, "set capacity"),
         ({"disruptionBudget.minAvailable": 1}, "no node could be drained"),
         ({"monitoring.alerts": True}, "needs monitoring.serviceMonitor"),

@@ -3,6 +3,7 @@
 {{- $v := .Values -}}
 {{- $least := ternary $v.autoscaling.minReplicas $v.replicaCount $v.autoscaling.enabled | int -}}
 {{- $most := include "sope.mostReplicas" . | int -}}
+{{- $describesGpu := or $v.gpu.resource $v.gpu.memoryMiB $v.gpu.migProfile (contains "nvidia.com/" (keys $v.resources.limits | join " ")) -}}
 {{- $authenticated := or $v.auth.tokens $v.tls.clientCASecret -}}
 
 {{- if not (or $authenticated $v.auth.openToAnyone) -}}
@@ -27,6 +28,15 @@
 {{ fail "model.source=hub needs model.hub.id" }}
 {{- else if and (eq $v.model.source "image") (or $v.model.hub.id $v.model.volume.claim) -}}
 {{ fail "a model is named, but sope-mini would serve: set model.source to hub or volume" }}
+
+{{- else if regexMatch "[:@][^/]*$" $v.image.repository -}}
+{{ fail "image.repository ends in a tag or a digest: put that in image.tag" }}
+{{- else if regexMatch "^[0-9]{1,8}$|m$" (toString $v.resources.limits.memory) -}}
+{{ fail "resources.limits.memory would be read as bytes: give it a unit, as in 4Gi" }}
+{{- else if and (eq $v.gpu.mode "none") $describesGpu -}}
+{{ fail "a GPU is described, but the CPU would serve: set gpu.mode" }}
+{{- else if and $v.gpu.migProfile (ne $v.gpu.mode "mig") -}}
+{{ fail "gpu.migProfile needs gpu.mode=mig" }}
 
 {{- else if gt $least $most -}}
 {{ fail "autoscaling.minReplicas is more than autoscaling.maxReplicas" }}

@@ -37,7 +37,7 @@ securityContext:
 {{- $resources := deepCopy .Values.resources -}}
 {{- with .Values.gpu -}}
 {{- if ne .mode "none" -}}
-{{- $usual := ternary (print "nvidia.com/mig-" .migProfile) "nvidia.com/gpu" (eq .mode "mig") -}}
+{{- $usual := ternary (print "nvidia.com/mig-" (.migProfile | default "1g.10gb")) "nvidia.com/gpu" (eq .mode "mig") -}}
 {{- $_ := set $resources.limits (.resource | default $usual) 1 -}}
 {{- end -}}
 {{- end -}}

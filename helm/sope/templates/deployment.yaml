@@ -27,7 +27,9 @@ spec:
   template:
     metadata:
       labels: {{- merge (include "sope.selector" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- /* For a Prometheus with no Operator. Beside a ServiceMonitor, they would double each series. */}}
+      {{- $scrape := ternary dict (dict "prometheus.io/scrape" "true" "prometheus.io/port" "9464") .Values.monitoring.serviceMonitor }}
+      {{- with merge (deepCopy .Values.podAnnotations) $scrape }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
     spec:
