@@ -50,9 +50,10 @@ absl::StatusOr<std::string> Ask(const ChatEndpoint& endpoint, const std::string&
     response = Post(endpoint, request);
   }
   if (response.error) {
+    const bool is_slow = response.error.code == cpr::ErrorCode::OPERATION_TIMEDOUT;
     return absl::UnavailableError(
         absl::StrCat("no answer from --endpoint: ", response.error.message,
-                     " (a slow model needs a higher --timeout)"));
+                     is_slow ? " (raise --timeout)" : ""));
   }
 
   // Some services quote a key that they refuse.

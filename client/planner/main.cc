@@ -13,6 +13,7 @@
 #include "client/planner/action.h"
 #include "client/planner/chat.h"
 #include "client/planner/simulation.h"
+#include "core/flag_variables.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
 #include "io/file.h"
@@ -87,6 +88,39 @@ absl::Status Run(const Flags& flags) {
   return status;
 }
 
+void AddFlags(CLI::App& app, Flags& flags) {
+  app.option_defaults()->always_capture_default();
+  Errand& errand = flags.errand;
+  app.add_option("scan", flags.scan, "A point cloud or a mesh")->required();
+  app.add_option("--endpoint", flags.endpoint.url, "An OpenAI-compatible API, up to /v1")
+      ->required();
+  app.add_option("--llm", flags.endpoint.model, "A model that it serves")->required();
+  app.add_option("--hide-in", errand.hide_in, "Such as cabinet_0")->required();
+  app.add_option("--deliver-to", errand.deliver_to, "Such as table_0")->required();
+  const auto set_start = [&errand](const std::vector<double>& xyz) {
+    if (xyz.size() != errand.start.size()) throw CLI::ValidationError("--start", "give X,Y,Z");
+    std::ranges::copy(xyz, errand.start.begin());
+  };
+  app.add_option_function<std::vector<double>>("--start", set_start, "X,Y,Z on the floor")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->required();
+  app.add_option("--robot-radius", errand.robot_radius_m, "In metres");
+  const auto set_quality = [&errand](const std::string& name) {
+    v1::Quality_Parse("QUALITY_" + absl::AsciiStrToUpper(name), &errand.quality);
+  };
+  app.add_option_function<std::string>("--quality", set_quality, "As for sope graph")
+      ->check(CLI::IsMember({"fast", "balanced", "best"}));
+  app.add_option("-o,--output", flags.picture, "An SVG file for the route");
+  app.add_option("--max-steps", flags.max_steps, "Answers before it gives up");
+  app.add_option("--timeout", flags.endpoint.timeout_s, "Seconds that an answer may take");
+  app.add_option("--server", flags.server, "A running sope-server");
+  app.add_option("--server-ca", flags.connection.ca_file, "Turns TLS on");
+  app.add_option("--server-name", flags.connection.server_name, "The name in its certificate");
+  app.add_option("--token-file", flags.connection.token_file, "For that server");
+  AddFlagVariables(app);
+}
+
 }  // namespace
 }  // namespace sope
 
@@ -95,26 +129,13 @@ int main(int argc, char** argv) {
   sope::Flags flags;
   CLI::App app("Has a language model fetch a book with a simulated robot.", "sope-planner");
   app.footer("The endpoint's key, if it needs one, is read from SOPE_LLM_KEY.");
-  const auto add = [&](const char* name, const char* variable, auto& value, const char* help) {
-    return app.add_option(name, value, help)->envname(variable)->capture_default_str();
-  };
-  app.add_option("scan", flags.scan, "A point cloud or a mesh")->required();
-  add("--endpoint", "SOPE_ENDPOINT", flags.endpoint.url, "An OpenAI-compatible API, up to /v1")
-      ->required();
-  add("--llm", "SOPE_LLM", flags.endpoint.model, "A model that it serves")->required();
-  add("--hide-in", "SOPE_HIDE_IN", flags.errand.hide_in, "Such as cabinet_0")->required();
-  add("--deliver-to", "SOPE_DELIVER_TO", flags.errand.deliver_to, "Such as table_0")->required();
-  add("--start", "SOPE_START", flags.errand.start, "X,Y,Z on the floor")
-      ->delimiter(',')
-      ->required();
-  add("--robot-radius", "SOPE_ROBOT_RADIUS", flags.errand.robot_radius_m, "In metres");
-  add("-o,--output", "SOPE_OUTPUT", flags.picture, "An SVG file for the route");
-  add("--max-steps", "SOPE_MAX_STEPS", flags.max_steps, "Answers before it gives up");
-  add("--timeout", "SOPE_TIMEOUT", flags.endpoint.timeout_s, "Seconds that an answer may take");
-  add("--server", "SOPE_SERVER", flags.server, "A running sope-server");
-  add("--server-ca", "SOPE_SERVER_CA", flags.connection.ca_file, "Turns TLS on");
-  add("--token-file", "SOPE_TOKEN_FILE", flags.connection.token_file, "For that server");
-  CLI11_PARSE(app, argc, argv);
+  sope::AddFlags(app, flags);
+  try {
+    app.parse(argc, argv);
+    sope::RefuseBadFlagVariables(app);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
   if (const char* key = std::getenv("SOPE_LLM_KEY")) flags.endpoint.key = key;
 
   const absl::Status status = sope::Run(flags);

@@ -29,6 +29,16 @@ double Height(const v1::OccupancyGrid& grid, const v1::Vector3& point) {
   return (ToEigen(grid.pose()).inverse() * ToEigen(point)).z();
 }
 
+absl::Status CheckStart(const v1::Report& report) {
+  for (const v1::Warning& warning : report.warnings()) {
+    if (warning.kind() == v1::Warning::KIND_NOT_A_ROOM) return Invalid("%s", warning.message());
+    if (warning.kind() == v1::Warning::KIND_ROBOT_OFF_GRID) {
+      return Invalid("%s (check --start)", warning.message());
+    }
+  }
+  return absl::OkStatus();
+}
+
 // An error lists the objects that would do.
 absl::Status CheckChoice(std::string_view flag, std::string_view name, v1::Affordance needed,
                          const v1::SceneGraphResponse& scene) {
@@ -51,11 +61,12 @@ absl::Status CheckChoice(std::string_view flag, std::string_view name, v1::Affor
 absl::StatusOr<Simulation> Simulation::Start(Client client, v1::PointCloud cloud, Errand errand) {
   Simulation self(std::move(client), std::move(errand));
   *self.request_.mutable_cloud() = std::move(cloud);
-  self.request_.mutable_options()->set_quality(v1::QUALITY_FAST);
+  self.request_.mutable_options()->set_quality(self.errand_.quality);
   self.request_.mutable_graph()->set_prompt(true);
   self.request_.mutable_graph()->mutable_robot()->set_radius_m(self.errand_.robot_radius_m);
   *self.pose_.mutable_position() = ToMessage(Vector3d(self.errand_.start.data()));
   SOPE_RETURN_IF_ERROR(self.Look());
+  SOPE_RETURN_IF_ERROR(CheckStart(self.scene_.report()));
   SOPE_RETURN_IF_ERROR(
       CheckChoice("--hide-in", self.errand_.hide_in, v1::AFFORDANCE_OPENS, self.scene_));
   SOPE_RETURN_IF_ERROR(

@@ -70,6 +70,7 @@ def plan(server, names, tmp_path):
         with endpoint(script) as url:
             flags = dict(zip(words[::2], words[1::2], strict=True))
             flags |= {"--endpoint": url, "--llm": "scripted", "--server": server}
+            flags |= {"--quality": "fast"}
             flags |= {"--hide-in": names[0], "--deliver-to": names[1], "-o": tmp_path / "route.svg"}
             flags |= {"--" + name.replace("_", "-"): value for name, value in replaced.items()}
             command = ["sope-planner", scan, *(word for flag in flags.items() for word in flag)]
@@ -162,3 +163,12 @@ def test_an_errand_that_cannot_work_lists_those_that_can(plan):
     result = plan(always(says("")), deliver_to="moon_0")
     assert result.returncode == 1
     assert re.search(r"give --deliver-to one of \[.*table_", result.stderr)
+
+
+@pytest.mark.parametrize(
+    ("start", "status", "cause"), [("1,0.9", 2, "give X,Y,Z"), ("-50,0,0", 1, "check --start")]
+)
+def test_a_wrong_start_is_named(plan, start, status, cause):
+    result = plan(always(says("")), start=start)
+    assert result.returncode == status
+    assert cause in result.stderr
