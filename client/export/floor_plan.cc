@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "client/export/alignment.h"
 #include "client/export/page.h"
 #include "client/export/plan_graph.h"
 #include "client/export/reply.h"
@@ -113,6 +114,24 @@ std::string DrawFooter(const Page& page, bool has_graph) {
   return footer;
 }
 
+// The plan is turned onto the walls, and replies and flags are not, so it shows the scan's own
+// axes.
+std::string DrawAxes(const v1::Alignment& alignment, const Page& page) {
+  constexpr double kArmPx = 24;
+  const Eigen::Matrix3d axes = LevelledFromCloud(alignment).linear().colwise().normalized();
+  const Vector2d hub(page.size_px().x() - Page::kMarginPx - kArmPx, 56);
+  const std::string style = absl::StrCat("font-size='13' text-anchor='middle' fill='", kMuted, "'");
+  std::string arms;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vector2d along(axes(0, axis), -axes(1, axis));
+    if (along.norm() < 0.5) continue;  // It is about upright.
+    arms += Line(hub, hub + (kArmPx * along), kMuted, 1.5, "class='axis' stroke-linecap='round'");
+    arms += Text(hub + (kArmPx * along) + (9 * along.normalized()) + Vector2d(0, 4),
+                 std::string(1, "xyz"[axis]), style);
+  }
+  return arms;
+}
+
 std::string DrawStorey(const LevelledScan& scan, const Page& page, std::string_view title) {
   const Scene scene = ToScene(scan.reply);
   svg::Labels labels;
@@ -133,6 +152,7 @@ std::string DrawStorey(const LevelledScan& scan, const Page& page, std::string_v
                            absl::StrCat("font-size='14' fill='", kMuted, "'")),
                       rooms, DrawDrivable(scan.reply.graph(), page), DrawStipple(scan, page), boxes,
                       DrawLayout(scene, page), stands, DrawRoute(scan.route, page), labels.Draw(),
+                      DrawAxes(scan.reply.report().alignment(), page),
                       DrawFooter(page, scan.reply.has_graph()));
 }
 

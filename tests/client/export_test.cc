@@ -130,6 +130,18 @@ TEST(FloorPlan, HasYUpAndIgnoresStrayPoints) {
   EXPECT_THAT(DrawFloorPlan(LevelScan({}, View(data)), ""), HasSubstr(">0.5 m</text>"));
 }
 
+TEST(FloorPlan, ShowsWhichWayTheScansOwnAxesRun) {
+  v1::SceneGraphResponse reply = FakeScene();
+  v1::Alignment& alignment = *reply.mutable_report()->mutable_alignment();
+  alignment.set_scale(0.001);
+  *alignment.mutable_levelled_from_cloud()->mutable_orientation() =
+      ToMessage(Eigen::Quaterniond(Eigen::AngleAxisd(kQuarterTurn, Eigen::Vector3d::UnitX())));
+  // With y up, x runs to the right of the page and z down it.
+  EXPECT_THAT(DrawFloorPlan(LevelScan(reply, PointView()), ""),
+              AllOf(testing::ContainsRegex("y='60.0' [^>]*>x<"), Not(HasSubstr(">y<")),
+                    testing::ContainsRegex("y='93.0' [^>]*>z<")));
+}
+
 TEST(Pictures, StaySmallForALargeCloudAndFiniteForNone) {
   const LevelledScan large = LevelScan({}, View(FloorPoints(1'000'000)));
   EXPECT_LT(DrawFloorPlan(large, "").size(), 1'000'000);
