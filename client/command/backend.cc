@@ -115,26 +115,12 @@ absl::StatusOr<Backend> Backend::Open(const ServerFlags& flags, Console& console
 }
 
 absl::StatusOr<Reply> Backend::Send(const Request& request) const {
-  const auto send = [&] {
-    return std::visit(
-        absl::Overload{
-            [&](const v1::DetectObjectsRequest& m) { return ToReply(client_.DetectObjects(m)); },
-            [&](const v1::EstimateLayoutRequest& m) { return ToReply(client_.EstimateLayout(m)); },
-            [&](const v1::SceneGraphRequest& m) { return ToReply(client_.SceneGraph(m)); }},
-        request.message);
-  };
-  absl::StatusOr<Reply> reply;
-  {
-    const absl::ReaderMutexLock among_others(traffic_->alone);
-    ++traffic_->calls;
-    reply = send();
-  }
-  const bool crowded_out =
-      absl::IsResourceExhausted(reply.status()) || absl::IsDeadlineExceeded(reply.status());
-  if (crowded_out && traffic_->calls > 1) {
-    const absl::WriterMutexLock alone(traffic_->alone);
-    reply = send();
-  }
+  absl::StatusOr<Reply> reply = std::visit(
+      absl::Overload{
+          [&](const v1::DetectObjectsRequest& m) { return ToReply(client_.DetectObjects(m)); },
+          [&](const v1::EstimateLayoutRequest& m) { return ToReply(client_.EstimateLayout(m)); },
+          [&](const v1::SceneGraphRequest& m) { return ToReply(client_.SceneGraph(m)); }},
+      request.message);
   if (!reply.ok()) return Explain(reply.status());
   return reply;
 }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <variant>
 
 #include "absl/status/statusor.h"
-#include "absl/synchronization/mutex.h"
 #include "client/command/console.h"
 #include "client/command/options.h"
 #include "client/command/private_server.h"
@@ -36,8 +34,7 @@ class Backend {
   // Returns once the server has answered, so that a wrong address fails once and not for each scan.
   static absl::StatusOr<Backend> Open(const ServerFlags& flags, Console& console);
 
-  // A batch must not fail by crowding itself out. So one of its calls that is refused or expires is
-  // sent once more, with no other beside it.
+  // A failure names its cure.
   [[nodiscard]] absl::StatusOr<Reply> Send(const Request& request) const;
 
   // Adds `flags` to `open`. The stream must not outlive the backend.
@@ -50,11 +47,6 @@ class Backend {
   [[nodiscard]] const v1::GetModelInfoResponse& model() const { return model_; }
 
  private:
-  struct Traffic {
-    absl::Mutex alone;  // Shared by the calls in flight.
-    std::atomic<int> calls = 0;
-  };
-
   Backend(ServerFlags flags, std::unique_ptr<PrivateServer> server, Client client,
           v1::GetModelInfoResponse model)
       : flags_(std::move(flags)),
@@ -66,7 +58,6 @@ class Backend {
   std::unique_ptr<PrivateServer> server_;  // Null if the server is someone else's.
   Client client_;
   v1::GetModelInfoResponse model_;
-  std::unique_ptr<Traffic> traffic_ = std::make_unique<Traffic>();
 };
 
 }  // namespace sope

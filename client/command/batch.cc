@@ -5,7 +5,6 @@
 #include <format>
 #include <map>
 #include <set>
-#include <span>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -13,8 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "client/command/formats.h"
-#include "client/export/nav2_map.h"
-#include "core/invalid.h"
+#include "client/command/outputs.h"
 #include "core/status_macros.h"
 
 namespace sope {
@@ -43,51 +41,19 @@ std::vector<fs::path> NameFiles(const CommandOptions& options, Console& console)
 
 }  // namespace
 
-absl::Status CheckOutputs(std::span<const fs::path> files, Format format,
-                          std::span<const fs::path> inputs) {
-  std::error_code missing;
-  std::set<fs::path> kept;
-  for (const fs::path& input : inputs) kept.insert(fs::canonical(input, missing));
-  kept.erase("");
-  const std::set<fs::path> names(files.begin(), files.end());
-  for (const fs::path& file : files) {
-    if (kept.contains(fs::canonical(file, missing))) {
-      return Invalid("%s is one of the scans; give -o another place", file.string());
-    }
-    if (file.has_extension() && !FormatOf(file)) {
-      return Invalid("cannot write %s; give -o a .txt, .json, .svg, .html or .yaml file",
-                     file.string());
-    }
-    if (format != Format::kNav2) continue;
-    if (file.empty())
-      return Invalid("a Nav2 map is two files, so give -o a .yaml file or a folder");
-    const std::string lower = file.string().substr(0, file.string().rfind(kUpperStoreyInfix));
-    if (names.contains(lower + ".yaml")) {
-      return Invalid("an upper storey of %s.yaml could replace %s; rename one of the two scans",
-                     lower, file.string());
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Batch> Batch::Plan(const CommandOptions& options, Console& console) {
   const fs::path& output = options.output;
   const bool several = options.scans.size() > 1;
-  std::error_code error;
-  const bool is_folder = fs::is_directory(output, error);
-  if (several && !is_folder &&
-      (output.empty() ? options.format == Format::kSvg || options.format == Format::kHtml
-                      : output.extension() == ExtensionOf(options.format))) {
+  std::error_code missing;
+  const bool is_folder = fs::is_directory(output, missing);
+  const bool is_picture = options.format == Format::kSvg || options.format == Format::kHtml;
+  if (several && !is_folder && (output.empty() ? is_picture : FormatOf(output).has_value())) {
     return absl::InvalidArgumentError("several scans make several files, so give -o a folder");
   }
-  if (output.empty() || !(several || is_folder || !output.has_filename())) {
-    SOPE_RETURN_IF_ERROR(CheckOutputs({&output, 1}, options.format, options.scans));
-    return Batch(options, console, std::vector(options.scans.size(), output));
-  }
-  fs::create_directories(output, error);
-  if (error) return absl::ErrnoToStatus(error.value(), output.string());
-  std::vector<fs::path> files = NameFiles(options, console);
-  SOPE_RETURN_IF_ERROR(CheckOutputs(files, options.format, options.scans));
+  const bool to_folder = !output.empty() && (several || is_folder || !output.has_filename());
+  std::vector<fs::path> files =
+      to_folder ? NameFiles(options, console) : std::vector(options.scans.size(), output);
+  SOPE_RETURN_IF_ERROR(PrepareOutputs(files, options.format, options.scans));
   return Batch(options, console, std::move(files));
 }
 
@@ -97,8 +63,8 @@ absl::Status Batch::Run(Work work) const {
   absl::Mutex mutex;
   size_t finished = 0;
   size_t shown = 0;
-  std::map<size_t, absl::StatusOr<std::string>>
-      held;  // Files never wait; standard output keeps order.
+  // Files never wait; standard output keeps order.
+  std::map<size_t, absl::StatusOr<std::string>> held;
   std::vector<absl::Status> failures;
 
   const auto show_progress = [&] {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -11,11 +10,6 @@
 #include "client/command/options.h"
 
 namespace sope {
-
-// A slip such as `-o *.ply` must not cost a scan, nor `-o plan.png` give a table. Refuses `files`
-// that are among the `inputs` or do not suit the format. An empty one is standard output.
-absl::Status CheckOutputs(std::span<const std::filesystem::path> files, Format format,
-                          std::span<const std::filesystem::path> inputs);
 
 // The work of turning each of several scans into a piece of text, and where each piece goes.
 class Batch {

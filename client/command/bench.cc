@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "client/command/backend.h"
 #include "client/command/load.h"
+#include "client/command/outputs.h"
 #include "client/command/subcommands.h"
 #include "client/export/reply.h"
 #include "client/export/text.h"
@@ -130,6 +131,7 @@ std::string ToTable(const Json& report) {
 }  // namespace
 
 absl::Status RunBench(const CommandOptions& options, Console& console) {
+  SOPE_RETURN_IF_ERROR(PrepareOutputs({&options.output, 1}, options.format, options.scans));
   std::vector<Request> requests;
   for (const std::filesystem::path& scan : options.scans) {
     SOPE_ASSIGN_OR_RETURN(requests.emplace_back(), Request::Read(scan, options.request));

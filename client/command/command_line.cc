@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -15,6 +16,8 @@
 #include "client/command/graph_flags.h"
 #include "client/command/request_flags.h"
 #include "client/command/subcommands.h"
+#include "client/export/text.h"
+#include "core/flag_range.h"
 #include "core/flag_variables.h"
 
 namespace sope {
@@ -25,6 +28,7 @@ using Runner = absl::Status (*)(const CommandOptions&, Console&);
 constexpr int kOpenLoopConcurrency = 256;
 constexpr double kBenchSeconds = 10;
 constexpr double kHealthTimeoutS = 5;
+constexpr double kVast = 1e9;  // Bounds the numbers that have no limit of their own.
 constexpr const char* kUsualAddress = "127.0.0.1:50051";
 
 // Adds the flag `--name`. Help shows it with `placeholder`.
@@ -63,9 +67,10 @@ void AddParsedFlag(CLI::App& app, const std::string& name, const std::string& pl
   CLI::Option* option = app.add_option(name, CLI::callback_t(take), help);
   if (values == Values::kMany) option->take_all();
   option->option_text(placeholder);
-  option->check([parse_all, help](const std::string& text) {
+  const std::string usage = absl::StrCat(placeholder, ": ", help);
+  option->check([parse_all, usage](const std::string& text) {
     Target scratch;  // CLI11 checks a variable twice.
-    return parse_all(text, scratch) ? "" : absl::StrCat("'", text, "' is not understood. ", help);
+    return parse_all(text, scratch) ? "" : absl::StrCat("'", text, "' is not understood. ", usage);
   });
 }
 
@@ -98,13 +103,20 @@ bool ParsePriority(std::string_view text, ConnectionOptions& connection) {
   return connection.batch || text == "interactive";
 }
 
+// gRPC would take a bare host for port 443.
+std::string CheckAddress(const std::string& text) {
+  if (text.empty() || absl::StrContains(text, ':')) return "";
+  return absl::StrCat("'", text, "' is not HOST:PORT or unix:PATH, such as ", kUsualAddress);
+}
+
 void AddConnectionFlags(CLI::App& app, ServerFlags& flags, const std::string& by_default) {
   app.option_defaults()->group("Server");
   ConnectionOptions& connection = flags.connection;
   AddFlag(app, "--server", "ADDRESS", flags.address,
-          "HOST:PORT or unix:PATH. By default, " + by_default);
+          "HOST:PORT or unix:PATH. By default, " + by_default)
+      ->check(CheckAddress);
   AddFlag(app, "--timeout", "S", flags.timeout_s, "Seconds that a call may take")
-      ->check(CLI::PositiveNumber);
+      ->check(Between(0.001, kVast));
   AddSwitch(app, "--tls", connection.tls, "Use TLS. Each of the next four flags does so too");
   AddFlag(app, "--server-ca", "FILE", connection.ca_file,
           "Who may vouch for the server. By default, the system's authorities");
@@ -127,8 +139,8 @@ void AddServerFlags(CLI::App& app, ServerFlags& flags) {
 
 void AddRetryFlag(CLI::App& app, ServerFlags& flags) {
   AddFlag(app, "--retry-for", "S", flags.retry_for_s,
-          "Seconds to keep trying an absent or busy server")
-      ->check(CLI::NonNegativeNumber);
+          "Seconds to wait, in all, for an absent or busy server")
+      ->check(Between(0, kVast));
 }
 
 void AddRequestFlags(CLI::App& app, CommandOptions& options) {
@@ -140,10 +152,10 @@ void AddRequestFlags(CLI::App& app, CommandOptions& options) {
   AddParsedFlag(app, "--unit", "UNIT", ParseUnit, flags,
                 "m, cm, mm, ft, in, or the metres in a unit. By default it is found");
   AddFlag(app, "--temperature", "X", flags.temperature, "Above 0, sample the script's tokens")
-      ->check(CLI::NonNegativeNumber);
+      ->check(Between(0, kVast));
   AddFlag(app, "--top-k", "N", flags.top_k, "Sample from this many tokens; 0 is all");
   AddFlag(app, "--top-p", "X", flags.top_p, "Sample from this share of the probability")
-      ->check(CLI::Range(0.0, 1.0));
+      ->check(Between(0, 1));
   AddFlag(app, "--seed", "N", flags.seed, "Seeds the sampling");
   AddServerFlags(app, options.server);
 }
@@ -153,7 +165,7 @@ void AddFilterFlags(CLI::App& app, RequestFlags& flags) {
       ->delimiter(',')
       ->allow_extra_args(false);
   AddFlag(app, "--min-score", "X", flags.min_score, "Keep objects that score at least this")
-      ->check(CLI::Range(0.0, 1.0));
+      ->check(Between(0, 1));
 }
 
 void AddGraphFlags(CLI::App& app, CommandOptions& options) {
@@ -208,16 +220,17 @@ void AddStreamFlags(CLI::App& app, CommandOptions& options) {
   AddParsedFlag(app, "--ignore", "BOX", ParseIgnoredBox, replay.camera,
                 "Leave out those in X,Y,Z,SX,SY,SZ[,YAW] of the sensor's frame", Values::kMany);
   AddFlag(app, "--fps", "X", replay.frames_per_s, "Files a second; 0 is as fast as they are taken")
-      ->check(CLI::NonNegativeNumber);
+      ->check(Between(0, kVast));
   AddFlag(app, "--update-every", "N", replay.update_every,
           "Wait for an update after every N files; 0 lets the server choose")
-      ->check(CLI::NonNegativeNumber);
+      ->check(Between(0, kVast));
   AddFlag(app, "--restore", "FILE", replay.restore, "Start from this snapshot");
   AddFlag(app, "--save", "FILE", replay.save, "End by writing a snapshot");
   AddOutputFlags(app, options, Format::kNav2);
   app.get_option("--output")->description("A file for the last scene");
   AddFilterFlags(app, options.request);
   AddRequestFlags(app, options);
+  app.get_option("--unit")->description("m (the default), cm, mm, ft, in, or the metres in a unit");
   AddRetryFlag(app, options.server);
   AddGraphFlags(app, options);
 }
@@ -244,13 +257,12 @@ void AddBenchFlags(CLI::App& app, CommandOptions& options) {
       ->check(CLI::Range(1, 4096));
   AddFlag(app, "--rate", "X", load.rate_per_s,
           "Calls a second, whatever the server does; 0 is a closed loop")
-      ->check(CLI::NonNegativeNumber);
-  AddFlag(app, "--count", "N", load.count, "Stop after this many calls")
-      ->check(CLI::NonNegativeNumber);
+      ->check(Between(0, kVast));
+  AddFlag(app, "--count", "N", load.count, "Stop after this many calls")->check(Between(0, kVast));
   AddFlag(app, "--seconds", "S", load.seconds, "Stop after this long; 10 if there is no --count")
-      ->check(CLI::NonNegativeNumber);
+      ->check(Between(0, kVast));
   AddFlag(app, "--warmup", "N", options.warmup, "Calls to make before measuring")
-      ->check(CLI::NonNegativeNumber);
+      ->check(Between(0, kVast));
   AddOutputFlags(app, options, Format::kJson);
   AddRequestFlags(app, options);
   app.final_callback([&app, &load] {
@@ -303,6 +315,9 @@ int RunCommandLine(std::span<const char* const> argv, std::ostream& out, std::os
   CLI::App app("Finds walls, doors, windows and furniture in point clouds.", "sope");
   app.set_version_flag("--version", SOPE_VERSION);
   app.footer("Each flag is also read from a variable, as --format is from SOPE_FORMAT.");
+  app.failure_message([](const CLI::App* /*app*/, const CLI::Error& error) {
+    return absl::StrCat("sope: ", Printable(error.what()), "\nRun with --help for the flags.\n");
+  });
   app.require_subcommand(0, 1);
   CommandOptions options;
   const std::map<const CLI::App*, Runner> runners = AddSubcommands(app, options);
@@ -311,10 +326,11 @@ int RunCommandLine(std::span<const char* const> argv, std::ostream& out, std::os
     app.parse(static_cast<int>(argv.size()), argv.data());
     RefuseBadFlagVariables(app);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error, out, err) == 0 ? 0 : 2;
+    const bool lacks_subcommand = error.get_exit_code() != 0 && app.get_subcommands().empty();
+    if (!lacks_subcommand) return app.exit(error, out, err) == 0 ? 0 : 2;
   }
   if (app.get_subcommands().empty()) {
-    err << app.help();
+    err << app.help() << "\nStart with a subcommand, as in: sope graph scan.ply -o plan.svg\n";
     return 2;
   }
 

@@ -18,8 +18,10 @@ std::string CureOf(const absl::Status& failure, const ServerFlags& flags) {
   const auto says = [&](std::string_view words) {
     return absl::StrContains(failure.message(), words);
   };
-  if (says("larger than max") || says("max-message-bytes"))
+  if (says("larger than max") || says("max-message-bytes")) {
     return Raise("max-message-bytes", flags);
+  }
+  if (says("robot_position")) return "--robot-position";
   switch (failure.code()) {
     case absl::StatusCode::kDeadlineExceeded:
       return absl::StrCat("raise --timeout, which is ", flags.timeout_s, " s");
@@ -54,6 +56,12 @@ std::string Join(std::string_view message, std::string_view cure) {
 }  // namespace
 
 absl::Status WithCure(const absl::Status& failure, const ServerFlags& flags) {
+  // The commonest failure, which gRPC buries in the state of its channel.
+  if (absl::IsUnavailable(failure) && (absl::StrContains(failure.message(), "Connection refused") ||
+                                       absl::StrContains(failure.message(), "No such file"))) {
+    return absl::UnavailableError(
+        "nothing listens there (start sope-server, check --server, or wait with --retry-for)");
+  }
   return {failure.code(), Join(failure.message(), CureOf(failure, flags))};
 }
 

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "client/command/outputs.h"
 #include "client/command/subcommands.h"
 #include "client/export/alignment.h"
 #include "client/export/text.h"
@@ -55,7 +56,15 @@ std::string ToTable(const std::vector<ScoreRow>& rows) {
 }  // namespace
 
 absl::Status RunEval(const CommandOptions& options, Console& console) {
-  SOPE_ASSIGN_OR_RETURN(const ScanIndex index, ReadScanIndex(options.labelled_dir / "index.json"));
+  const std::filesystem::path index_file = options.labelled_dir / "index.json";
+  SOPE_ASSIGN_OR_RETURN(const ScanIndex index, ReadScanIndex(index_file));
+  std::vector<std::filesystem::path> inputs = {index_file};
+  for (const auto& [name, classes] : index) {
+    inputs.push_back(options.labelled_dir / (name + ".txt"));
+    inputs.push_back(options.predicted_dir / (name + ".txt"));
+  }
+  SOPE_RETURN_IF_ERROR(PrepareOutputs({&options.output, 1}, options.format, inputs));
+
   Scorer scorer;
   for (const auto& [name, classes] : index) {
     SOPE_ASSIGN_OR_RETURN(const Script labelled, ReadScript(options.labelled_dir, name));

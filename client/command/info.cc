@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/command/backend.h"
 #include "client/command/batch.h"
+#include "client/command/outputs.h"
 #include "client/command/subcommands.h"
 #include "client/export/reply.h"
 #include "client/export/text.h"
@@ -38,6 +39,7 @@ std::string Describe(const PointView& points, Format format, std::string_view na
 }
 
 absl::Status DescribeModel(const CommandOptions& options, Console& console) {
+  SOPE_RETURN_IF_ERROR(PrepareOutputs({&options.output, 1}, options.format));
   SOPE_ASSIGN_OR_RETURN(const Backend backend, Backend::Open(options.server, console));
   return console.Result(options.format == Format::kJson
                             ? ToJson(backend.model(), /*one_line=*/false)

@@ -1,4 +1,7 @@
+#include <atomic>
+
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "client/command/backend.h"
 #include "client/command/batch.h"
 #include "client/command/cures.h"
@@ -9,14 +12,49 @@
 #include "io/file.h"
 
 namespace sope {
+namespace {
+
+// A batch must not fail by crowding itself out. So a call that is refused or expires beside others
+// of the batch is sent once more, with none beside it. Thread-safe.
+class BatchSender {
+ public:
+  BatchSender(const Backend& backend, Console& console) : backend_(backend), console_(console) {}
+
+  absl::StatusOr<Reply> Send(const Request& request, const std::filesystem::path& scan) {
+    {
+      const absl::ReaderMutexLock among_others(turns_);
+      const int64_t ended_before = ended_;
+      ++begun_;
+      absl::StatusOr<Reply> reply = backend_.Send(request);
+      const bool had_company = begun_ > ended_before + 1;
+      ++ended_;
+      const bool crowded_out =
+          absl::IsResourceExhausted(reply.status()) || absl::IsDeadlineExceeded(reply.status());
+      if (!had_company || !crowded_out) return reply;
+    }
+    console_.Note(Printable(scan.string()) + ": no answer among the others, so it is sent alone");
+    const absl::WriterMutexLock alone(turns_);
+    return backend_.Send(request);
+  }
+
+ private:
+  const Backend& backend_;
+  Console& console_;
+  absl::Mutex turns_;
+  std::atomic<int64_t> begun_ = 0;
+  std::atomic<int64_t> ended_ = 0;
+};
+
+}  // namespace
 
 absl::Status RunPerceive(const CommandOptions& options, Console& console) {
   SOPE_ASSIGN_OR_RETURN(const Batch batch, Batch::Plan(options, console));
   SOPE_ASSIGN_OR_RETURN(const Backend backend, Backend::Open(options.server, console));
+  BatchSender sender(backend, console);
   return batch.Run([&](const std::filesystem::path& scan,
                        const std::filesystem::path& file) -> absl::StatusOr<std::string> {
     SOPE_ASSIGN_OR_RETURN(const Request request, Request::Read(scan, options.request));
-    const absl::StatusOr<Reply> reply = backend.Send(request);
+    const absl::StatusOr<Reply> reply = sender.Send(request, scan);
     if (!reply.ok()) return InFile(scan, reply.status());
     for (const v1::Warning& warning : reply->parts.report().warnings()) {
       console.Note(

@@ -47,16 +47,9 @@ absl::Status CheckFlags(const CommandOptions& options) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::StatusOr<std::vector<ReplayFile>> PlanReplay(const CommandOptions& options,
-                                                   Console& console) {
-  SOPE_RETURN_IF_ERROR(CheckFlags(options));
-  std::vector<ReplayFile> files;
-  files.reserve(options.scans.size());
-  for (const std::filesystem::path& path : options.scans) files.push_back({path});
-  if (options.replay.trajectory.empty()) return files;
-
+// Gives each file the time that names it and the pose of that time, and puts them in order.
+absl::Status PoseFiles(const CommandOptions& options, std::vector<ReplayFile>& files,
+                       Console& console) {
   SOPE_ASSIGN_OR_RETURN(const Trajectory trajectory, Trajectory::Read(options.replay.trajectory));
   for (ReplayFile& file : files) {
     if (!ParseNumber(file.path.stem().string(), file.time_s) ||
@@ -73,6 +66,20 @@ absl::StatusOr<std::vector<ReplayFile>> PlanReplay(const CommandOptions& options
     if (files.empty()) return Invalid("%s; check that both go by one clock, in seconds", news);
     console.Note(absl::StrCat("warning: ", news, ", which are left out"));
   }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<ReplayFile>> PlanReplay(const CommandOptions& options,
+                                                   Console& console) {
+  SOPE_RETURN_IF_ERROR(CheckFlags(options));
+  std::vector<ReplayFile> files;
+  files.reserve(options.scans.size());
+  for (const std::filesystem::path& path : options.scans) files.push_back({path});
+  if (!options.replay.trajectory.empty()) SOPE_RETURN_IF_ERROR(PoseFiles(options, files, console));
+  // A misspelt name should not show only at the end of a long replay.
+  for (const ReplayFile& file : files) SOPE_RETURN_IF_ERROR(MappedFile::Open(file.path).status());
   return files;
 }
 

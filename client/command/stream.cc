@@ -4,9 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/command/backend.h"
-#include "client/command/batch.h"
 #include "client/command/cures.h"
 #include "client/command/formats.h"
+#include "client/command/outputs.h"
 #include "client/command/replay.h"
 #include "client/command/subcommands.h"
 #include "client/export/graph_table.h"
@@ -78,23 +78,15 @@ class UpdatePrinter {
   absl::Status status_;
 };
 
-// A mistake in where results go should show before the replay, and must not cost an input.
-absl::Status CheckFiles(const CommandOptions& options) {
+absl::Status PrepareFiles(const CommandOptions& options) {
   const ReplayOptions& replay = options.replay;
   std::vector<fs::path> inputs = options.scans;
   inputs.push_back(replay.trajectory);
-  std::error_code error;
   if (!replay.save.empty() && replay.save.extension() != ".snapshot") {
     return Invalid("cannot write %s; give --save a .snapshot file", replay.save.string());
   }
-  for (const fs::path& file : {options.output, replay.save}) {
-    if (file.empty()) continue;
-    if (fs::is_directory(file, error) ||
-        !fs::is_directory(fs::absolute(file, error).parent_path(), error)) {
-      return Invalid("cannot write %s; name a file in a folder that exists", file.string());
-    }
-  }
-  return CheckOutputs({&options.output, 1}, options.format, inputs);
+  SOPE_RETURN_IF_ERROR(PrepareOutputs({&options.output, 1}, options.format, inputs));
+  return MakeRoomFor(replay.save);
 }
 
 // Sends the files, saves a snapshot if one is wanted, and gives the last update.
@@ -124,10 +116,24 @@ absl::StatusOr<v1::SceneUpdate> Replay(const std::vector<ReplayFile>& files, Sce
   return stream.Finish(timeout);
 }
 
+// Keeps what a failed replay has mapped. It goes beside `--save`, which may hold a whole map.
+void SavePartialMap(SceneStream& stream, const absl::Status& failure, std::string_view restored,
+                    const CommandOptions& options, Console& console) {
+  if (options.replay.save.empty()) return;
+  if (!absl::IsDeadlineExceeded(failure)) {  // After a bad file, the stream is still sound.
+    stream.Snapshot(absl::Seconds(options.server.timeout_s)).IgnoreError();
+  }
+  const std::string snapshot = stream.LastSnapshot();
+  if (snapshot.empty() || snapshot == restored) return;
+  const fs::path file = fs::path(options.replay.save).replace_extension(".partial.snapshot");
+  const absl::Status saved = WriteFileAtomically(file, snapshot);
+  console.Note(saved.ok() ? "the map so far is in " + file.string() : std::string(saved.message()));
+}
+
 }  // namespace
 
 absl::Status RunStream(const CommandOptions& options, Console& console) {
-  SOPE_RETURN_IF_ERROR(CheckFiles(options));
+  SOPE_RETURN_IF_ERROR(PrepareFiles(options));
   SOPE_ASSIGN_OR_RETURN(const std::vector<ReplayFile> files, PlanReplay(options, console));
   UpdatePrinter printer(options, console);
   StreamOptions stream_options = {.on_update = std::ref(printer)};
@@ -141,8 +147,10 @@ absl::Status RunStream(const CommandOptions& options, Console& console) {
   open.set_only_when_asked(options.replay.update_every > 0);
 
   SOPE_ASSIGN_OR_RETURN(const Backend backend, Backend::Open(options.server, console));
-  const absl::StatusOr<v1::SceneUpdate> last = Replay(
-      files, *backend.Stream(open, options.request, std::move(stream_options)), options, console);
+  std::unique_ptr<SceneStream> stream = backend.Stream(open, options.request, stream_options);
+  const absl::StatusOr<v1::SceneUpdate> last = Replay(files, *stream, options, console);
+  if (!last.ok()) SavePartialMap(*stream, last.status(), stream_options.snapshot, options, console);
+  stream.reset();  // The printer runs on its thread.
   console.Progress("");
   if (!last.ok()) return backend.Explain(last.status());
   SOPE_RETURN_IF_ERROR(printer.status());

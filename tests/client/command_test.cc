@@ -29,10 +29,7 @@ constexpr std::string_view kScan =
 
 class CommandTest : public testing::Test {
  protected:
-  CommandTest() {
-    setenv("SOPE_SERVER", address.c_str(), 1);
-    unsetenv("SOPE_JOBS");  // The build's scripts read it too, so a developer may have it set.
-  }
+  CommandTest() { setenv("SOPE_SERVER", address.c_str(), 1); }
   ~CommandTest() override { unsetenv("SOPE_SERVER"); }
 
   int Sope(const std::vector<std::string>& arguments, bool on_terminal = false) {
@@ -82,7 +79,7 @@ TEST_F(CommandTest, FlagsAndVariablesReachTheServer) {
   EXPECT_EQ(seen.options().quality(), v1::QUALITY_RAW);
   EXPECT_EQ(seen.options().sampling().top_k(), 10);
   EXPECT_EQ(seen.options().sampling().seed(), 7);
-  EXPECT_EQ(seen.cloud().data().size(), 36);
+  EXPECT_EQ(seen.cloud().data().size(), 9 * sizeof(double));
 }
 
 TEST_F(CommandTest, HintsReachTheServerOrAreRefused) {
@@ -210,7 +207,8 @@ TEST_F(CommandTest, StreamRefusesAMistakeBeforeItSendsAnything) {
   EXPECT_THAT(refusal({"7.pcd", "--trajectory", poses}), HasSubstr("no pose for 1 of 1"));
   EXPECT_THAT(refusal({"1.pcd", "--trajectory", poses, "-o", poses}), HasSubstr("another place"));
   EXPECT_THAT(refusal({scan, "--save", scan}), HasSubstr("a .snapshot file"));
-  EXPECT_THAT(refusal({scan, "--save", folder / "no/a.snapshot"}), HasSubstr("folder that exists"));
+  EXPECT_THAT(refusal({scan, "-o", folder / "maps/"}), HasSubstr("name a file"));
+  EXPECT_THAT(refusal({scan, "typo.pcd"}), HasSubstr("cannot read typo.pcd"));
   EXPECT_THAT(refusal({scan, "--trajectory", folder.Write("bad.txt", "# t x\n1 2 3\n")}),
               HasSubstr("bad.txt: line 2: expected TIME"));
 }
@@ -280,11 +278,13 @@ TEST_F(CommandTest, NeverWritesOverAScan) {
   const std::string other = folder.Write("other.pcd", kScan);
   EXPECT_EQ(Sope({"graph", "-o", other, scan}), 1);
   EXPECT_THAT(err, HasSubstr("give -o a .txt, .json, .svg, .html or .yaml file"));
+  EXPECT_EQ(Sope({"bench", "--count", "1", "-o", other, scan}), 1);
+  EXPECT_EQ(Sope({"info", "-o", other}), 1);
   EXPECT_EQ(ReadText(other), kScan);
 
   const std::string text = folder.Write("points.txt", "1 2 3\n");
   EXPECT_EQ(Sope({"graph", text, "--format", "script", "-o", folder / ""}), 1);
-  EXPECT_THAT(err, HasSubstr("points.txt is one of the scans"));
+  EXPECT_THAT(err, HasSubstr("points.txt is one of the inputs"));
   EXPECT_EQ(ReadText(text), "1 2 3\n");
 }
 
@@ -327,9 +327,25 @@ TEST_F(CommandTest, AScanThatItsOwnBatchCrowdsOutIsSentAgainAlone) {
   EXPECT_EQ(calls, 3);
 }
 
+TEST_F(CommandTest, AScanThatFailsAloneIsNotSentAgainAndBenchSendsNoneAgain) {
+  std::atomic<int> calls = 0;
+  server.on_cloud = [&](auto&, const auto&) {
+    return ++calls % 2 == 0 ? grpc::Status(grpc::DEADLINE_EXCEEDED, "late") : grpc::Status::OK;
+  };
+  EXPECT_EQ(Sope({"graph", scan, folder.Write("other.pcd", kScan), "--jobs", "1"}), 1);
+  EXPECT_EQ(calls.exchange(0), 2);
+  ASSERT_EQ(Sope({"bench", scan, "--count", "8", "--warmup", "0", "--concurrency", "4", "--format",
+                  "json"}),
+            0);
+  EXPECT_EQ(calls, 8);
+  EXPECT_EQ(json::parse(out)["failed"]["DEADLINE_EXCEEDED"], 4);
+}
+
 TEST_F(CommandTest, TheOutputsNameChoosesTheFormat) {
-  ASSERT_EQ(Sope({"graph", scan, "-o", folder / "plan.svg"}), 0);
-  EXPECT_THAT(ReadText(folder / "plan.svg"), AllOf(HasSubstr("<svg"), HasSubstr(">sofa<")));
+  ASSERT_EQ(Sope({"graph", scan, "-o", folder / "new/plan.svg"}), 0);
+  EXPECT_THAT(ReadText(folder / "new/plan.svg"), AllOf(HasSubstr("<svg"), HasSubstr(">sofa<")));
+  EXPECT_EQ(Sope({"graph", scan, "--format", "json", "-o", folder / "plan.svg"}), 1);
+  EXPECT_THAT(err, HasSubstr("goes in a .json file"));
   EXPECT_EQ(Sope({"graph", scan, scan, "-o", folder / "plans.svg"}), 1);
   EXPECT_THAT(err, HasSubstr("give -o a folder"));
 }
@@ -344,6 +360,13 @@ TEST_F(CommandTest, WarningsAndProgressStayOffStandardOutput) {
 
 TEST_F(CommandTest, SaysWhatIsWrongWithACommandLineOrAnAddress) {
   EXPECT_EQ(Sope({}), 2);
+  EXPECT_EQ(Sope({scan}), 2);
+  EXPECT_THAT(err, AllOf(HasSubstr("layout"), HasSubstr("Start with a subcommand")));
+  for (const char* flag : {"--timeout=nan", "--min-score=nan", "--server=localhost"}) {
+    EXPECT_EQ(Sope({"graph", scan, flag}), 2) << flag;
+  }
+  EXPECT_EQ(Sope({"graph", scan, "--robot-position", "3,4"}), 2);
+  EXPECT_THAT(err, HasSubstr("X,Y,Z"));
   EXPECT_EQ(Sope({"info", scan, "--format", "svg"}), 2);
   EXPECT_THAT(err, HasSubstr("{json,table}"));
   setenv("SOPE_QUALITY", "finest", 1);
@@ -351,7 +374,7 @@ TEST_F(CommandTest, SaysWhatIsWrongWithACommandLineOrAnAddress) {
   unsetenv("SOPE_QUALITY");
   EXPECT_THAT(err, HasSubstr("SOPE_QUALITY: 'finest'"));
   EXPECT_EQ(Sope({"graph", scan, "--server", "unix:" + folder / "none", "--retry-for", "0"}), 1);
-  EXPECT_THAT(err, HasSubstr(folder / "none: "));
+  EXPECT_THAT(err, HasSubstr(folder / "none: nothing listens there"));
 }
 
 TEST_F(CommandTest, InfoDescribesAScanOrTheModel) {
@@ -372,6 +395,8 @@ TEST_F(CommandTest, EvalScoresWhatGraphWrote) {
   ASSERT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 0);
   EXPECT_THAT(out, AllOf(HasSubstr("layout pooled     66.7    66.7      2         1\n"),
                          HasSubstr("objects pooled   100.0     0.0      1         1\n")));
+  EXPECT_EQ(Sope({"eval", folder / "labels", folder / "out", "-o", folder / "labels/room.txt"}), 1);
+  EXPECT_THAT(ReadText(folder / "labels/room.txt"), HasSubstr("wall_0"));
   folder.Write("labels/index.json", R"({"room": {}})");
   EXPECT_EQ(Sope({"eval", folder / "labels", folder / "out"}), 1);
   EXPECT_THAT(err, HasSubstr("index.json: expected"));

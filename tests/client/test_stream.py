@@ -73,6 +73,17 @@ def test_a_snapshot_brings_back_the_map_and_its_names(sope, scene, tmp_path):
     ]
 
 
+def test_a_replay_that_fails_keeps_its_map_beside_the_old_one(sope, scene, tmp_path):
+    (tmp_path / "bad.ply").write_text("ply\n")
+    old = tmp_path / "room.snapshot"
+    old.write_text("an earlier map")
+    with pytest.raises(subprocess.CalledProcessError):
+        sope("stream", "samples/room.ply", tmp_path / "bad.ply", "--save", old)
+    assert old.read_text() == "an earlier map"
+    kept = sope("stream", "--restore", tmp_path / "room.partial.snapshot", "--format", "json")
+    assert sofas(updates(kept)[-1]) == pytest.approx(sofas(scene), abs=0.1)
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
