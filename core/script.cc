@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
-#include <initializer_list>
 #include <map>
 #include <utility>
 
@@ -13,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/invalid.h"
+#include "core/script_lines.h"
 #include "core/status_macros.h"
 
 namespace sope {
@@ -29,9 +28,13 @@ std::string_view TakeUntil(std::string_view& text, char delimiter) {
 absl::StatusOr<ScriptEntity> ParseLine(std::string_view line) {
   const auto* schema = std::ranges::find(kScriptSchema, TakeUntil(line, '_'), &EntitySchema::name);
   ScriptEntity entity;
-  if (schema == kScriptSchema.end() || !absl::SimpleAtoi(TakeUntil(line, '='), &entity.index) ||
+  if (schema == kScriptSchema.end()) {
+    return absl::InvalidArgumentError(
+        "expected a line such as wall_0=Wall(...) or bbox_0=Bbox(...)");
+  }
+  if (!absl::SimpleAtoi(TakeUntil(line, '='), &entity.index) ||
       TakeUntil(line, '(') != schema->type || !absl::ConsumeSuffix(&line, ")")) {
-    return absl::InvalidArgumentError("expected a line such as wall_0=Wall(...)");
+    return Invalid("expected a line such as %s_0=%s(...)", schema->name, schema->type);
   }
   entity.kind = schema->kind;
   if (!schema->tag.empty()) entity.tag = TakeUntil(line, ',');
@@ -46,23 +49,6 @@ absl::StatusOr<ScriptEntity> ParseLine(std::string_view line) {
                    entity.values.size());
   }
   return entity;
-}
-
-void PrintLine(EntityKind kind, int index, std::string_view tag,
-               std::initializer_list<double> values, std::string& out) {
-  const EntitySchema& schema = SchemaOf(kind);
-  absl::StrAppend(&out, EntityName(kind, index), "=", schema.type, "(");
-  if (!schema.tag.empty()) absl::StrAppend(&out, tag, ",");
-  for (const double value : values) out += std::format("{:.4f},", value);
-  out.back() = ')';
-  out += '\n';
-}
-
-void PrintOpenings(EntityKind kind, const std::vector<Opening>& openings, std::string& out) {
-  for (int index = 0; const Opening& o : openings) {
-    PrintLine(kind, index++, EntityName(EntityKind::kWall, o.wall),
-              {o.center.x(), o.center.y(), o.center.z(), o.width, o.height}, out);
-  }
 }
 
 }  // namespace
@@ -137,21 +123,7 @@ absl::StatusOr<Scene> ParseScript(std::string_view text) {
 }
 
 std::string PrintScript(const Scene& scene) {
-  std::string out;
-  for (int index = 0; const Wall& w : scene.walls) {
-    PrintLine(EntityKind::kWall, index++, "",
-              {w.start.x(), w.start.y(), w.start.z(), w.end.x(), w.end.y(), w.end.z(), w.height,
-               w.thickness},
-              out);
-  }
-  PrintOpenings(EntityKind::kDoor, scene.doors, out);
-  PrintOpenings(EntityKind::kWindow, scene.windows, out);
-  for (int index = 0; const Box& b : scene.boxes) {
-    PrintLine(EntityKind::kBox, index++, b.label,
-              {b.center.x(), b.center.y(), b.center.z(), b.yaw, b.size.x(), b.size.y(), b.size.z()},
-              out);
-  }
-  return out;
+  return PrintEntities(ToEntities(scene), /*decimals=*/4);
 }
 
 }  // namespace sope
