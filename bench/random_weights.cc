@@ -1,63 +1,54 @@
 // random-weights FOLDER: writes seeded bfloat16 weights for the config.json in FOLDER.
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
-#include <functional>
 #include <iostream>
-#include <nlohmann/json.hpp>
-#include <numeric>
-#include <sstream>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "core/mapped_file.h"
+#include "core/status_macros.h"
+#include "io/file.h"
 #include "kernels/bf16.h"
 #include "server/model/checkpoint/safetensors.h"
+#include "server/model/checkpoint/safetensors_header.h"
 #include "server/model/checkpoint/tensor_table.h"
 #include "server/model/network/check_inputs.h"
 
 namespace sope {
 namespace {
 
-int64_t SizeOf(const TensorSpec& spec) {
-  return std::reduce(spec.shape.begin(), spec.shape.end(), int64_t{1}, std::multiplies());
-}
-
-std::string Header(const std::vector<TensorSpec>& specs) {
-  nlohmann::json header;
-  for (int64_t offset = 0; const TensorSpec& spec : specs) {
-    const int64_t end = offset + 2 * SizeOf(spec);
-    header[spec.name] = {{"dtype", "BF16"}, {"shape", spec.shape}, {"data_offsets", {offset, end}}};
-    offset = end;
-  }
-  return header.dump();
-}
-
 // Matrices keep their input's scale and norms have a gain near one, so activations stay realistic.
-void WriteTensor(const TensorSpec& spec, CheckInputs& inputs, std::ostream& out) {
-  const bool is_matrix = spec.shape.size() > 1;
-  const int64_t rows = is_matrix ? spec.shape[0] : 1;
-  const int64_t cols = SizeOf(spec) / rows;
-  const float mean = !is_matrix && spec.name.ends_with("weight") ? 1 : 0;
-  std::vector<Bf16> row(cols);
-  for (int64_t r = 0; r < rows; ++r) {
-    std::ranges::transform(inputs.Values(cols, 1 / std::sqrt(static_cast<float>(cols))),
-                           row.begin(), [&](float value) { return Bf16::Round(mean + value); });
-    out.write(reinterpret_cast<const char*>(row.data()), 2 * cols);
+std::vector<Bf16> Draw(std::string_view name, const StoredTensor& tensor, CheckInputs& inputs) {
+  const bool is_matrix = tensor.shape.size() > 1;
+  const int64_t cols = tensor.size() / (is_matrix ? tensor.shape[0] : 1);
+  const float mean = !is_matrix && name.ends_with("weight") ? 1 : 0;
+  std::vector<Bf16> values(tensor.size());
+  for (auto row = values.begin(); row != values.end(); row += cols) {
+    std::ranges::transform(inputs.Values(cols, 1 / std::sqrt(static_cast<float>(cols))), row,
+                           [&](float value) { return Bf16::Round(mean + value); });
   }
+  return values;
 }
 
 absl::Status WriteWeights(const std::filesystem::path& folder) {
-  const auto config = ParseModelConfig(
-      (std::ostringstream() << std::ifstream(folder / "config.json").rdbuf()).str());
-  if (!config.ok()) return config.status();
-  const std::vector<TensorSpec> specs = ExpectedTensors(*config);
-  const std::string header = Header(specs);
-  const uint64_t header_size = header.size();
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(folder / "config.json"));
+  SOPE_ASSIGN_OR_RETURN(const ModelConfig config, ParseModelConfig(file.text()));
+  std::map<std::string, StoredTensor> layout;
+  for (const auto& [name, shape] : ExpectedTensors(config)) layout[name] = {DType::kBf16, shape};
 
-  std::ofstream out(folder / kWeightsFile, std::ios::binary);
-  out.write(reinterpret_cast<const char*>(&header_size), sizeof(header_size)) << header;
+  const std::string header = SafetensorsHeader(layout);
+  std::vector<std::string_view> parts = {header};
+  std::vector<std::vector<Bf16>> drawn;
   CheckInputs inputs;
-  for (const TensorSpec& spec : specs) WriteTensor(spec, inputs, out);
-  return out.flush() ? absl::OkStatus() : absl::InternalError("cannot write the weights");
+  for (const auto& [name, tensor] : layout) {
+    const std::vector<Bf16>& values = drawn.emplace_back(Draw(name, tensor, inputs));
+    parts.emplace_back(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Bf16));
+  }
+  return WriteFileDurably(folder / kWeightsFile, parts);
 }
 
 }  // namespace

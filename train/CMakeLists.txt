@@ -27,8 +27,8 @@ target_compile_definitions(sope_train_cluster PRIVATE USE_C10D_GLOO)
 
 sope_library(sope_train
   SOURCES fit/curriculum.cc fit/curves.cc fit/fit.cc fit/history.cc fit/lesson_cache.cc
-          fit/optimizer.cc fit/predict.cc fit/projected_network.cc fit/run_folder.cc fit/settle.cc
-          fit/teacher.cc fit/trainer.cc fit/warm_probes.cc
+          fit/optimizer.cc fit/predict.cc fit/projected_network.cc fit/recipe_file.cc
+          fit/run_folder.cc fit/settle.cc fit/teacher.cc fit/trainer.cc fit/warm_probes.cc
           study/ablation.cc study/attention_map.cc study/attention_picture.cc study/check.cc
           study/doubts.cc study/picture.cc
   PUBLIC sope_console sope_train_model

@@ -64,6 +64,7 @@ TEST(RecipesTest, AnErrorNamesTheKeyAndTheCause) {
       {R"({"pieces": {"bin": {"size": "1, 2"}}})", "pieces.bin.size", "three formulas"},
       {R"({"pieces": {"bin": {"size": "h, 1, 1"}}})", "pieces.bin.size", "the names here"},
       {R"({"pieces": {"bin": {"class": "a,b"}}})", "pieces.bin.class", "letters"},
+      {R"({"pieces": {"bin": {"class": "3d_printer"}}})", "pieces.bin.class", "a name such as"},
       {R"({"pieces": {"bin": {"parts": [{"ball": "1, 1, 1"}]}}})", "bin.parts[0]", "box"},
       {R"({"pieces": {"legs": {"parts": [{"piece": "table"}]}}})", "pieces.", "holds itself"},
       {R"({"pieces": {"bin": {"with": [{"piece": "bin", "place": "beside"}]}}})", "pieces.",

@@ -56,7 +56,9 @@ TEST(Labels, EveryFaultIsNamedByItsLine) {
       "bbox_2=Bbox(door,1,1,1,0,1,1,1)\n"
       "bbox_3=Bbox(<b>,1,1,1,0,1,1,1)\n"
       "bbox_4=Bbox(bed,1,1,1,0,1,1)\n"
-      "a bed\n");
+      "a bed\n"
+      "bbox_5=Bbox(bed,1,1,1,90,1,1,1)\n"
+      "# levelled_from_cloud scale 2 orientation 0 0 0 1 position 7 0 0\n");
   EXPECT_THAT(file.lines, ElementsAre(2, 3));
   EXPECT_THAT(
       Flat(file.faults),
@@ -64,7 +66,8 @@ TEST(Labels, EveryFaultIsNamedByItsLine) {
                   Pair(6, HasSubstr("ends where it starts")), Pair(7, HasSubstr("wall_7")),
                   Pair(8, HasSubstr("scale_y is 0")), Pair(9, HasSubstr("in metres")),
                   Pair(10, HasSubstr("not a box's class")), Pair(11, HasSubstr("short name")),
-                  Pair(12, "a Bbox has 7 numbers, not 6"), Pair(13, HasSubstr("expected"))));
+                  Pair(12, "a Bbox has 7 numbers, not 6"), Pair(13, HasSubstr("expected")),
+                  Pair(14, HasSubstr("radians")), Pair(15, HasSubstr("must be the first line"))));
 }
 
 TEST(Labels, DoubtsAreNamedByTheirLines) {
@@ -74,13 +77,14 @@ TEST(Labels, DoubtsAreNamedByTheirLines) {
                "wall_0=Wall(0,0,0,1,0,0,2,0)\nwall_1=Wall(9,0,0,9,1,0,2,0)\n"
                "door_0=Door(wall_0,0.5,0,1,1,2)\ndoor_1=Door(wall_1,0.5,0,1,1,2)\n"
                "bbox_0=Bbox(bed,0.5,0.5,0,0,1,1,1)\nbbox_1=Bbox(bed,0.5,0.5,0,0,1,1,1.01)\n"
-               "bbox_2=Bbox(bed,5,5,0,0,1,1,1)\nbbox_3=Bbox(bed,0.5,0.5,0,90,1,1,1)\n"
+               "bbox_2=Bbox(bed,5,5,0,0,1,1,1)\nbbox_3=Bbox(TV monitors,0.5,0.5,0,0,1,0.5,1)\n"
                "bbox_4=Bbox(Bed,0.5,0.5,0,0,0.5,0.5,1)\n");
   const FolderEntry entry = ListScanFolder(folder / "")->entries.at(0);
-  EXPECT_THAT(Flat(Doubts(entry, ReadEntry(entry).value())),
-              ElementsAre(Pair(2, HasSubstr("no points")), Pair(4, HasSubstr("8.50 m from")),
-                          Pair(6, HasSubstr("line 5")), Pair(7, HasSubstr("no points")),
-                          Pair(8, HasSubstr("radians")), Pair(9, HasSubstr("two classes"))));
+  EXPECT_THAT(
+      Flat(Doubts(entry, ReadEntry(entry).value(), std::vector<std::string>{"tv_monitor"})),
+      ElementsAre(Pair(2, HasSubstr("no points")), Pair(4, HasSubstr("8.50 m from")),
+                  Pair(6, HasSubstr("line 5")), Pair(7, HasSubstr("no points")),
+                  Pair(8, HasSubstr("the model's tv_monitor")), Pair(9, HasSubstr("two classes"))));
 }
 
 TEST(Folder, SpatialLmsLayoutKeepsItsSplit) {
@@ -113,12 +117,28 @@ TEST(Folder, ATenthIsHeldOutAndAChangedLabelIsAnotherSet) {
   const DataSet data = OpenDataSet({.folder = folder / ""}).value();
   EXPECT_EQ(data.training.size, 18);
   EXPECT_THAT(NamesOf(data.validation), ElementsAre("28", "29"));
+  EXPECT_EQ(OpenDataSet({.folder = folder / "", .validation_scans = 1})->training.size, 19);
+  EXPECT_EQ(OpenDataSet({.folder = folder / "", .validation_scans = 0})->training.size, 20);
 
   folder.Write("12.txt", "");
   EXPECT_NE(OpenDataSet({.folder = folder / ""})->training.fingerprint, data.training.fingerprint);
   folder.Write("12.txt", "\nbbox_0=Bbox(piano)\n");
   EXPECT_THAT(OpenDataSet({.folder = folder / ""}),
               StatusIs(kInvalidArgument, HasSubstr("12.txt:2: ")));
+}
+
+TEST(Folder, AScriptOfNewThingsAloneDoesNotSayThatItsRoomHasNoWallsOrBeds) {
+  const TempFolder folder;
+  for (const std::string name : {"a", "b", "c"}) folder.Write(name + ".xyz", Floor());
+  for (const std::string name : {"a", "b", "c"}) folder.Write(name + ".txt", "");
+  EXPECT_THAT(ListScanFolder(folder / ""), StatusIs(kInvalidArgument, HasSubstr("label nothing")));
+
+  folder.Write("a.txt", "wall_0=Wall(0,0,0,1,0,0,2,0)\nbbox_0=Bbox(bed,0.5,0.5,0,0,1,1,1)\n");
+  folder.Write("b.txt", kPiano);
+  const std::vector<FolderEntry> entries = ListScanFolder(folder / "").value().entries;
+  EXPECT_THAT(entries.at(0).classes, ElementsAre("bed", "piano", "wall"));
+  EXPECT_THAT(entries.at(1).classes, ElementsAre("piano"));
+  EXPECT_THAT(entries.at(2).classes, ElementsAre("piano"));
 }
 
 TEST(Folder, LabelsStayOnTheirPointsFarFromTheOriginAndInAnotherFrame) {

@@ -88,6 +88,9 @@ TEST(Vocabulary, SpellsWhatTheServerReadsBack) {
     EXPECT_LE((read.center - scene.boxes[0].center).cwiseAbs().maxCoeff(), kWorldSizeM / bins / 2);
     EXPECT_GT(BoxIou(read, scene.boxes[0]), 0.93);
 
+    const Scene thin = {.walls = {{.end = {1, 0, 0}, .height = 2, .thickness = -0.0}}};
+    EXPECT_TRUE(vocabulary.Spell(InBins(thin, bins), nullptr).ok());
+
     // Only numbers that are one token slip, and spread.
     ASSERT_EQ(answer.fed.size(), tokens.size());
     EXPECT_EQ(answer.fed == tokens, vocabulary.numbers().empty());

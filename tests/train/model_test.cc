@@ -176,7 +176,7 @@ TEST(Forward, MatchesTheGoldenTensorsWhateverElseIsInTheBatch) {
         GoldenExample(trace, config)};
     Lesson& first = examples[0].lesson;
     first = {first.tokens, first.targets.slice(1, 0, 1), first.centers};
-    const Tensors weights = InitialWeights(checkpoint, {.config = config}, {}, 0).value();
+    const Tensors weights = InitialWeights(checkpoint, {.config = config}, {}, 0);
 
     const Tensor logits = Forward(ParameterReader(weights, config, at::kFloat),
                                   Pack(examples, config, Projection::kNone, at::kCPU))

@@ -23,7 +23,9 @@ def served_scores(model, scans, found):
 
 def test_a_tiny_model_learns_a_few_scenes_and_the_server_finds_them(scans, tmp_path):
     out = tmp_path / "a model"
-    run(*tiny_fit(out, scans, "--steps", 280, "--batch", 2, "--rate", 0.01, "--no-augment"))
+    run(
+        *tiny_fit(out, scans, "--steps", 280, "--batch", 2, "--learning-rate", 0.01, "--no-augment")
+    )
     scores = served_scores(out, scans, tmp_path / "found")
     assert scores["objects pooled"]["labelled"] >= 6
     assert scores["objects pooled"]["f1_25"] > 85
@@ -65,7 +67,7 @@ def test_a_step_is_the_same_in_one_pass_in_two_and_in_two_processes(scans, tmp_p
         finish(process)
     finish(fit("packed", "--micro-batch", 2))
     finish(fit("summed", "--micro-batch", 1))
-    finish(fit("bf16", "--precision", "bf16"))
+    finish(fit("bf16", "--precision", "bfloat16"))
 
     def error(name):
         """Adam's mean is linear in the gradients."""
@@ -105,7 +107,7 @@ def test_scans_that_label_one_new_class_teach_it_and_keep_the_rest(scans, tmp_pa
 
 
 def test_a_rope_checkpoint_with_digits_and_tied_tables_becomes_a_sope_one(scans, tmp_path):
-    flags = ["--data", scans, "--forget", "--steps", 6, "--batch", 1, "--rate", 0.003, *BRIEFLY]
+    flags = ["--data", scans, "--forget", "--steps", 6, "--batch", 1, "--lr", 0.003, *BRIEFLY]
     run("sope-train", "fit", tmp_path, "--from", "tests/golden/tiny", "--positions", "sope", *flags)
     losses = measured(tmp_path, "script loss")
     assert losses[-1] < 0.8 * losses[0]
@@ -137,16 +139,37 @@ def test_a_scan_that_cannot_be_used_is_named_and_passed_over(scans, tmp_path):
 def test_nothing_is_overwritten(scans, tmp_path):
     model = shutil.copytree("tests/golden/tiny", tmp_path / "model")
     assert "name a new folder" in run(*tiny_fit(model, scans), code=1)
+    for file in model.glob("[cm]*"):
+        file.unlink()
+    assert "has a tokenizer.json" in run(*tiny_fit(model, scans), code=1)
+    assert "give it as --data" in run("sope-train", "fit", scans, "--steps", 1, code=1)
 
     out = tmp_path / "out"
     run(*tiny_fit(out, scans, "--steps", 1, *BRIEFLY))
     weights = (out / "model.safetensors").read_bytes()
-    assert "steps is 1, not 2" in run(*tiny_fit(out, scans, "--steps", 2, *BRIEFLY), code=1)
+    assert "with steps 1, not 2" in run(*tiny_fit(out, scans, "--steps", 2, *BRIEFLY), code=1)
     (out / "model.safetensors").unlink()  # As after a kill between the state and the model.
     run(*tiny_fit(out, scans, "--steps", 1, *BRIEFLY))
     (out / STATE).unlink()
     assert "no state" in run(*tiny_fit(out, scans, "--steps", 1, *BRIEFLY), code=1)
     assert (out / "model.safetensors").read_bytes() == weights
+
+
+def test_a_run_stops_without_waiting_for_its_scores(tmp_path):
+    process = start("sope-train", "fit", tmp_path, "--validation-scans", 100_000)
+    assert "training" in process.stderr.readline()
+    process.send_signal(signal.SIGTERM)
+    assert "the same command goes on" in finish(process, code=1)
+
+
+def test_a_run_that_has_ended_gives_its_model_again(scans, tmp_path):
+    fit = tiny_fit(tmp_path, scans, "--steps", 1, "--batch", 1, "--validation-scans", 1)
+    table = run(*fit)
+    weights = (tmp_path / "model.safetensors").read_bytes()
+    for lost in ["model.safetensors", "training/history.csv"]:
+        (tmp_path / lost).unlink()
+        assert run(*fit) == table
+        assert (tmp_path / "model.safetensors").read_bytes() == weights
 
 
 @pytest.mark.parametrize(
@@ -155,16 +178,21 @@ def test_nothing_is_overwritten(scans, tmp_path):
         (["--config", '{"hidden_size": 128, "num_attention_heads": 3}'], 1, "num_attention_heads"),
         (["--config", '{"intermediate_size": 128}'], 1, "add --scratch"),
         (["--config", '{"hiden_size": 128}'], 1, "hiden_size"),
+        (["--config", '{"point_config": {"depths": [1]}}'], 1, "point_config.depths"),
+        (["--config", '{"categories": ["plant"]}'], 1, "the scans' labels"),
         (["--config", "small"], 1, "JSON object"),
         (["--classes", "yeti"], 1, "yeti"),
         (["--data", "no/such/folder"], 1, "no/such/folder"),
         (["--freeze", "encoder,projector,decoder,tokens"], 1, "nothing to train"),
-        (["--views", 9], 1, "--freeze encoder"),
+        (["--cached-examples", 9], 1, "--freeze encoder"),
+        (["--color", "--freeze", "encoder"], 1, "reads no colour"),
+        (["--classes", "plant", "--freeze", "tokens"], 1, "a new class"),
         (["--processes", 2, "--batch", 3], 1, "multiple"),
         (["--device", "cuda:99"], 1, "cannot use cuda:99"),
-        (["--rate", "nan"], 2, "not a number"),
+        (["--learning-rate", "nan"], 2, "not a number"),
         (["--freeze", "everything"], 2, "encoder"),
     ],
 )
-def test_a_wrong_flag_is_named(tmp_path, flags, code, cause):
-    assert cause in run("sope-train", "fit", tmp_path, *flags, code=code)
+def test_a_wrong_flag_is_named_before_anything_is_written(tmp_path, flags, code, cause):
+    assert cause in run("sope-train", "fit", tmp_path / "out", *flags, code=code)
+    assert not (tmp_path / "out").exists()

@@ -20,7 +20,7 @@ def test_check_draws_each_scan_and_names_faults_by_line(scans, tmp_path):
 
     mine = shutil.copytree(scans, tmp_path / "mine")
     script = min(mine.glob("*.txt"))
-    script.write_text("bbox_0=Bbox(bed,1,1)\n\nbbox_1=Bbox(bed,90,0,0,0,1,1,1)\n")
+    script.write_text("bbox_0=Bbox(bed,1,1)\n\nbbox_1=Bbox(harp,90,0,0,0,1,1,1)\n")
     process = start("sope-train", "check", mine, "-o", tmp_path / "faulty")
     out, err = process.communicate()
     assert [line.split(": ")[:2] for line in out.splitlines()] == [
@@ -28,6 +28,7 @@ def test_check_draws_each_scan_and_names_faults_by_line(scans, tmp_path):
         [f"{script}:3", "warning"],
     ]
     assert (process.returncode, "faults 1, warnings 1" in err) == (1, True)
+    assert ("harp 1 (new)" in err, err.count("(new)")) == (True, 1)
     assert len(list((tmp_path / "faulty").iterdir())) == 3
 
 
@@ -52,7 +53,8 @@ def test_ablate_gives_each_variant_the_same_start_and_refuses_a_table_that_learn
 ):
     variants = ["rope", "mca", "sope"]
     flags = ["--variants", ",".join(variants), "--seeds", 2, "--steps", 4, "--batch", 2]
-    command = ["sope-train", "ablate", tmp_path, *flags, "--views", 4, "--validation-scans", 1]
+    flags += ["--cached-examples", 4, "--validation-scans", 1]
+    command = ["sope-train", "ablate", tmp_path, *flags]
     process = start(*command, "--max-floor-area", 6)
     table, err = process.communicate()
     assert process.returncode == 1
@@ -69,7 +71,7 @@ def test_ablate_gives_each_variant_the_same_start_and_refuses_a_table_that_learn
     assert len({losses[key, 0][1] for key in variants}) == 1
     assert losses["rope", 0][1] != losses["rope", 1][1]
     assert len({state.read_bytes() for state in tmp_path.glob("*/training/state.*")}) == 6
-    assert len(list(tmp_path.glob("views-*/*"))) == 4
+    assert len(list(tmp_path.glob("examples-*/*"))) == 4
 
     written = (tmp_path / "rope-seed-0/model.safetensors").stat().st_mtime_ns
     finish(start(*command, "--max-floor-area", 6), code=1)

@@ -26,9 +26,9 @@ int main(int argc, char** argv) {
   train::CheckOptions check = {.model = BundledModel()};
   CLI::App* command =
       app.add_subcommand("check", "Draw a folder's labels, and report their faults");
-  command->add_option("folder", check.folder, "Of labelled scans")->required();
+  command->add_option("DIR", check.folder, "A folder of labelled scans")->required();
   command->add_option("-o,--output", check.pictures, "The folder for the pictures");
-  command->add_option("--from", check.model, "The checkpoint whose limits they must fit");
+  command->add_option("--from", check.model, "The checkpoint that they are to train");
   command->callback([&] { run = [&] { return train::CheckFolder(check, console); }; });
 
   train::AddFitCommand(app, console, run);
@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
   train::AttentionOptions attention = {.model = BundledModel()};
   command =
       app.add_subcommand("attention", "Draw where a model looks as it writes a scan's script");
-  command->add_option("scan", attention.scan, "A point cloud or a mesh")->required();
+  command->add_option("SCAN", attention.scan, "A point cloud or a mesh")->required();
   command->add_option("-o,--output", attention.picture, "The picture");
   command->add_option("--model", attention.model, "A checkpoint's folder, or its Hugging Face id");
   command->callback([&] { run = [&] { return train::DrawAttention(attention, console); }; });

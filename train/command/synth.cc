@@ -5,6 +5,7 @@
 #include <iostream>
 #include <memory>
 
+#include "core/flag_range.h"
 #include "core/status_macros.h"
 #include "train/synth/write_scans.h"
 
@@ -36,26 +37,24 @@ absl::Status Synthesize(const SynthOptions& options) {
 void AddGeneratorFlags(CLI::App& app, GeneratorOptions& options) {
   app.add_option("--classes", options.classes, "The furniture to label; the rest is clutter")
       ->delimiter(',')
-      ->allow_extra_args(false);
+      ->allow_extra_args(false)
+      ->default_str("");
   app.add_option("--recipes", options.recipes,
                  "Rooms, furniture and sensors, in place of those built in")
       ->type_name("FILE");
   app.add_option("--meshes", options.meshes, "More furniture, in a subfolder for each class")
       ->type_name("DIR");
   app.add_option("--max-floor-area", options.max_floor_area_m2,
-                 "Of a generated scan, in square metres")
-      ->check(CLI::NonNegativeNumber);
+                 "Of a generated scan, in square metres; 0 is no limit")
+      ->check(Between(0, 1e6));
 }
 
 void AddSynthCommand(CLI::App& app, std::function<absl::Status()>& run) {
   const auto options = std::make_shared<SynthOptions>();
   CLI::App* synth = app.add_subcommand("synth", "Write labelled scans of made-up buildings");
   synth->add_option("DIR", options->folder, "The folder to write or add to");
-  synth->add_option("--count", options->count, "How many scans")
-      ->check(CLI::Range(1, 1'000'000))
-      ->capture_default_str();
-  synth->add_option("--seed", options->seed, "The same seed gives the same scans")
-      ->capture_default_str();
+  synth->add_option("--count", options->count, "How many scans")->check(CLI::Range(1, 1'000'000));
+  synth->add_option("--seed", options->seed, "The same seed gives the same scans");
   AddGeneratorFlags(*synth, options->generator);
   synth->add_flag("--print-recipes", options->print_recipes,
                   "Print the built-in recipes, and stop");

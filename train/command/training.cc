@@ -3,15 +3,13 @@
 #include "train/command/training.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/flag_range.h"
 #include "core/status_macros.h"
 #include "server/engine/host.h"
 #include "server/model/checkpoint/bundled_model.h"
@@ -31,16 +29,6 @@ CLI::Range From(int least) {
   return CLI::Range(least, 1 << 30, least > 0 ? "POSITIVE" : "NONNEGATIVE");
 }
 
-// CLI11's own ranges let NaN through.
-CLI::Validator UpTo(double most) {
-  const auto check = [most](const std::string& text) -> std::string {
-    double value = 0;
-    if (absl::SimpleAtod(text, &value) && value >= 0 && value <= most) return "";
-    return absl::StrCat("'", text, "' is not a number from 0 to ", most);
-  };
-  return {check, "NONNEGATIVE"};
-}
-
 Names VariantKeys(bool served_only) {
   Names keys;
   for (const Variant& variant : kVariants) {
@@ -54,7 +42,8 @@ void AddDataFlags(CLI::App& app, DataOptions& data) {
   CLI::Option* folder = app.add_option("--data", data.folder,
                                        "A folder of labelled scans; by default, generated ones");
   app.add_option("--validate-on", data.validation_folder, "Another folder, to measure F1 on");
-  app.add_option("--validation-scans", data.validation_scans, "The most to measure F1 on")
+  app.add_option("--validation-scans", data.validation_scans,
+                 "The most to measure F1 on; 0 holds none out")
       ->check(From(0));
   const size_t before = app.get_options().size();
   AddGeneratorFlags(app, data.generator);
@@ -67,32 +56,34 @@ void AddRunFlags(CLI::App& app, FitOptions& options, int& threads) {
   Recipe& recipe = options.recipe;
   options.source = BundledModel();
   app.option_defaults()->always_capture_default();
-  app.add_option("out", options.out, "The folder to train into")->required();
+  app.add_option("OUT", options.out, "The folder to train into")->required();
   AddDataFlags(app, options.data);
 
   app.option_defaults()->group("The steps");
-  app.add_option("--steps", recipe.steps)->check(From(1));
+  app.add_option("--steps", recipe.steps, "Of the optimizer")->check(From(1));
   app.add_option("--batch", recipe.batch, "Scans a step, over all processes")->check(From(1));
-  app.add_option("--rate", recipe.rate, "The peak learning rate")->check(UpTo(1));
+  app.add_option("--learning-rate,--lr", recipe.rate, "At its peak")->check(Between(1e-9, 1));
   app.add_option_function<std::string>(
          "--optimizer", [&recipe](const std::string& name) { recipe.muon = name == "muon"; },
          "By default muon from scratch, and otherwise adamw")
       ->check(CLI::IsMember({"adamw", "muon"}));
-  app.add_option("--seed", recipe.seed);
-  app.add_flag("!--no-augment", recipe.augment, "Show each scan only as it is");
-  app.add_option("--views", recipe.views,
-                 "Make only this many examples, and cache the frozen encoder's output for them")
+  app.add_option("--seed", recipe.seed,
+                 "Of the scans' order, their augmentation and any new weights");
+  app.add_flag_callback(
+      "--no-augment", [&recipe] { recipe.augment = false; }, "Show each scan only as it is");
+  app.add_option("--cached-examples", recipe.cached_examples,
+                 "Make only this many, and keep the frozen encoder's output for them")
       ->check(From(0));
   app.add_option("--validate-every", options.validate_every, "Steps; 0 is only at both ends")
       ->check(From(0));
-  app.add_option("--save-minutes", options.save_minutes, "Between saves")->check(UpTo(1e6));
+  app.add_option("--save-minutes", options.save_minutes, "Between saves")->check(Between(0, 1e6));
 
   app.option_defaults()->group("The machine");
   app.add_option("--device", options.device, "auto, cpu, cuda or cuda:N");
   app.add_option_function<std::string>(
-         "--precision", [&options](const std::string& name) { options.bf16 = name == "bf16"; },
-         "Of the products; by default bf16 on a GPU")
-      ->check(CLI::IsMember({"float32", "bf16"}));
+         "--precision", [&options](const std::string& name) { options.bf16 = name == "bfloat16"; },
+         "Of the products; by default bfloat16 on a GPU")
+      ->check(CLI::IsMember({"float32", "bfloat16"}));
   app.add_option("--micro-batch", options.micro_batch,
                  "Scans a pass, whose gradients add up; 0 is one on the CPU, and all on a GPU")
       ->check(From(0));
@@ -100,7 +91,6 @@ void AddRunFlags(CLI::App& app, FitOptions& options, int& threads) {
       ->check(CLI::Range(0, 4096));
   app.add_option("--workers", options.workers, "Threads that make examples; 0 suits the device")
       ->check(CLI::Range(0, 4096));
-  app.add_option("--cache", options.cache, "A folder for --views, which runs may share");
 
   app.option_defaults()->group("The model");
   app.add_option("--from", options.source, "A checkpoint's folder, or its Hugging Face id");
@@ -153,7 +143,7 @@ AblationOptions SmallAblation() {
                         .steps = 500,
                         .batch = 8,
                         .rate = 5e-3,
-                        .views = 3000};
+                        .cached_examples = 3000};
   return options;
 }
 
@@ -178,6 +168,9 @@ void AddFitCommand(CLI::App& app, Console& console, std::function<absl::Status()
       PrepareHost(flags->threads, /*runs=*/1);
       SOPE_ASSIGN_OR_RETURN(const History history,
                             Fit(flags->options, CatchStopSignals(), console));
+      if (flags->options.cluster.rank != 0) return absl::OkStatus();
+      console.Note(absl::StrCat("the model is in ", flags->options.out.string(),
+                                "; give that as --model to sope-server or sope"));
       return console.Result(ScoreTable(history, flags->options.recipe.steps));
     };
   });
@@ -192,17 +185,19 @@ void AddAblateCommand(CLI::App& app, Console& console, std::function<absl::Statu
   const auto flags = std::make_shared<Flags>();
   CLI::App& ablate = *app.add_subcommand("ablate", "Compare the paper's position encodings");
   AddRunFlags(ablate, flags->options.run, flags->threads);
-  ablate.add_flag("--whole", flags->whole,
-                  "Train all of a model of --from's size, and not a small decoder on its encoder");
+  ablate
+      .add_flag("--whole", flags->whole,
+                "Train all of a model of --from's size, and not a small decoder on its encoder")
+      ->excludes("--cached-examples");
   ablate.option_defaults()->group("The comparison");
-  ablate.add_option("--seeds", flags->options.seeds)->check(CLI::Range(1, 1000));
+  ablate.add_option("--seeds", flags->options.seeds, "Runs of each variant")
+      ->check(CLI::Range(1, 1000));
   ablate.add_option("--variants", flags->options.variants, "By default, all")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->default_str("")
       ->check(CLI::IsMember(VariantKeys(/*served_only=*/false)));
-  ablate
-      .add_option("--jobs", flags->options.jobs, "Runs at once; 0 is one a core, or one if --whole")
+  ablate.add_option("--runs-at-once", flags->options.jobs, "0 is one a core, or one if --whole")
       ->check(CLI::Range(0, 4096));
   ablate.callback([&console, &run, &ablate, flags] {
     run = [&console, &ablate, flags]() -> absl::Status {
@@ -212,8 +207,8 @@ void AddAblateCommand(CLI::App& app, Console& console, std::function<absl::Statu
         recipe.fresh = kAllParts;
         recipe.frozen.clear();
         recipe.task.reset();
-        recipe.views = 0;
-        if (ablate.count("--rate") == 0) recipe.rate.reset();
+        recipe.cached_examples = 0;
+        if (ablate.count("--learning-rate") == 0) recipe.rate.reset();
         if (ablate.count("--max-floor-area") == 0) options.run.data.generator.max_floor_area_m2 = 0;
       } else {
         recipe.config_patches.insert(recipe.config_patches.begin(), kSmallDecoder);

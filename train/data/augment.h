@@ -2,8 +2,8 @@
 
 #include "core/scene.h"
 #include "server/cloud/cloud.h"
-#include "train/data/labelled_scan.h"
 #include "train/data/random.h"
+#include "train/labelled_scan.h"
 
 namespace sope::train {
 

@@ -61,7 +61,7 @@ absl::StatusOr<Entries> ListSound(const std::filesystem::path& path, DataSet& da
                    Describe(entry.script, entry.labels.faults.front()));
   }
   if (!folder.left_out.empty()) {
-    data.notes.push_back(absl::StrCat("leaving out ", folder.left_out.size(), " files, such as ",
+    data.notes.push_back(absl::StrCat("files left out: ", folder.left_out.size(), ", such as ",
                                       folder.left_out.front()));
   }
   return std::move(folder.entries);
@@ -86,9 +86,8 @@ absl::Status DescribeTraining(const Entries& training, DataSet& data) {
   std::set<std::string> classes;
   data.always_labelled = training.front().classes;
   for (const FolderEntry& entry : training) {
-    const Scene labels = MakeScene(entry.labels.entities);
     classes.insert(entry.classes.begin(), entry.classes.end());
-    for (const Box& box : labels.boxes) classes.insert(box.label);
+    for (const ScriptEntity& entity : entry.labels.entities) classes.insert(ClassOf(entity));
     std::erase_if(data.always_labelled, [&](const std::string& name) {
       return !absl::c_linear_search(entry.classes, name);
     });
@@ -97,7 +96,7 @@ absl::Status DescribeTraining(const Entries& training, DataSet& data) {
     if (!IsCategoryName(name)) {
       return Invalid("index.json's class '%s' must be a short name such as dining_chair", name);
     }
-    if (!absl::c_linear_search(kLayoutClasses, name)) data.classes.push_back(name);
+    if (!IsLayoutClass(name)) data.classes.push_back(name);
   }
   data.has_layout = classes.contains("wall");
   return absl::OkStatus();
@@ -105,8 +104,7 @@ absl::Status DescribeTraining(const Entries& training, DataSet& data) {
 
 absl::Status UseFolder(const DataOptions& options, DataSet& data) {
   SOPE_ASSIGN_OR_RETURN(Entries entries, ListSound(options.folder, data));
-  const int most = std::max(options.validation_scans, DataOptions().validation_scans);
-  const int tenth = std::min<int>(std::ssize(entries) / 10, most);
+  const int tenth = std::min<int>(std::ssize(entries) / 10, options.validation_scans);
   HoldOut(entries, options.validation_folder.empty() ? tenth : 0);
   Entries training = Of(entries, Split::kTraining);
   if (training.empty()) return Invalid("split.csv marks no scan as train");
@@ -114,7 +112,7 @@ absl::Status UseFolder(const DataOptions& options, DataSet& data) {
 
   Entries validation = Of(entries, Split::kValidation);
   if (validation.empty()) validation = Of(entries, Split::kTest);
-  if (validation.empty() && options.validation_folder.empty()) {
+  if (validation.empty() && options.validation_folder.empty() && options.validation_scans > 0) {
     data.notes.emplace_back("no scan is held out, so F1 is measured on the training scans");
     validation = training;
   }
@@ -163,8 +161,9 @@ int64_t Shuffled(int64_t place, int64_t size, uint64_t seed) {
   std::vector<int32_t> order(size);
   std::iota(order.begin(), order.end(), 0);
   Random random = StreamOf(seed, place / size);
-  for (int64_t i = 0; i <= place % size; ++i)
+  for (int64_t i = 0; i <= place % size; ++i) {
     std::swap(order[i], order[i + random.Below(size - i)]);
+  }
   return order[place % size];
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "train/data/labelled_scan.h"
+#include "train/labelled_scan.h"
 #include "train/synth/generator.h"
 
 namespace sope::train {
@@ -27,15 +27,14 @@ struct DataSet {
   bool has_layout = true;            // In any training scan.
   std::vector<std::string> classes;  // Of the boxes that any training scan is labelled with.
   std::vector<std::string> always_labelled;  // In every training scan, the layout's among them.
-
-  std::vector<std::string> notes;  // For the user.
+  std::vector<std::string> notes;            // For the user.
 };
 
 struct DataOptions {
   std::filesystem::path folder;  // Empty generates scans.
   GeneratorOptions generator;
   std::filesystem::path validation_folder;  // Empty holds some of the scans out.
-  int validation_scans = 48;                // At most.
+  int validation_scans = 48;                // At most. Zero holds none out.
 };
 
 // A fault in any label file is INVALID_ARGUMENT.

@@ -6,7 +6,6 @@
 #include <optional>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -19,6 +18,8 @@
 
 namespace sope::train {
 namespace {
+
+constexpr double kMostYaw = 2 * kAngle.high;  // Two turns. More can only be degrees.
 
 std::optional<std::string> SizeFault(const ScriptEntity& entity) {
   const EntitySchema& schema = SchemaOf(entity.kind);
@@ -44,13 +45,33 @@ std::optional<std::string> OwnFault(const ScriptEntity& entity) {
   }
   if (entity.kind != EntityKind::kBox) return SizeFault(entity);
   if (!IsCategoryName(entity.tag)) {
-    return absl::StrCat("the class ", Quoted(entity.tag),
-                        " must be a short name such as dining_chair");
+    return absl::StrCat(
+        "the class ", Quoted(entity.tag),
+        " must be a short name such as dining_chair, of a to z, digits, spaces, _ and -");
   }
-  if (absl::c_linear_search(kLayoutClasses, entity.tag)) {
+  if (IsLayoutClass(entity.tag)) {
     return absl::StrCat("a ", entity.tag, " has a line of its own kind, and is not a box's class");
   }
+  if (const double yaw = v[3]; std::abs(yaw) > kMostYaw) {
+    return absl::StrCat("its yaw is ", yaw, "; angles are in radians");
+  }
   return SizeFault(entity);
+}
+
+// The parsers number their lines, and here each is given one.
+Fault FaultAt(int line, const absl::Status& status) {
+  return {line, std::string(absl::StripPrefix(status.message(), "line 1: "))};
+}
+
+void ReadFrame(int line, std::string_view words, LabelFile& file) {
+  const absl::StatusOr<Eigen::Affine3d> frame = ParseFrameComment(words);
+  if (!frame.ok()) {
+    file.faults.push_back(FaultAt(line, frame.status()));
+  } else if (line == 1) {
+    file.labels_from_cloud = *frame;
+  } else if (!frame->matrix().isIdentity()) {
+    file.faults.push_back({line, "this gives the labels' frame, and must be the first line"});
+  }
 }
 
 }  // namespace
@@ -61,20 +82,14 @@ LabelFile ParseLabels(std::string_view text) {
     file.faults.push_back({1, "this is not UTF-8 text; save it as UTF-8"});
     return file;
   }
-  if (const absl::StatusOr<Eigen::Affine3d> frame = ParseFrameComment(text); frame.ok()) {
-    file.labels_from_cloud = *frame;
-  } else {
-    file.faults.push_back({1, std::string(frame.status().message())});
-  }
 
   std::map<std::string, int> wall_lines;
   std::vector<std::pair<ScriptEntity, int>> parsed;
   for (int line = 0; const std::string_view words : absl::StrSplit(text, '\n')) {
-    ++line;
+    ReadFrame(++line, words, file);
     absl::StatusOr<std::vector<ScriptEntity>> one = ParseEntities(words);
     if (!one.ok()) {
-      file.faults.push_back(
-          {line, std::string(absl::StripPrefix(one.status().message(), "line 1: "))});
+      file.faults.push_back(FaultAt(line, one.status()));
     } else if (!one->empty()) {
       const ScriptEntity& entity = parsed.emplace_back(std::move(one->front()), line).first;
       if (entity.kind == EntityKind::kWall) {

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/script.h"
+#include "train/labelled_scan.h"
 
 namespace sope::train {
 
@@ -23,9 +24,6 @@ struct LabelFile {
   Eigen::Affine3d labels_from_cloud = Eigen::Affine3d::Identity();
   std::vector<Fault> faults;  // What cannot be trained on, by line.
 };
-
-// The classes of a layout, which no box may have.
-inline constexpr auto kLayoutClasses = std::to_array<std::string_view>({"wall", "door", "window"});
 
 // A box's class, or else one of kLayoutClasses.
 inline std::string ClassOf(const ScriptEntity& entity) {

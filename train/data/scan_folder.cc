@@ -81,10 +81,17 @@ absl::Status ApplySplits(const fs::path& path, ScanFolder& folder) {
   SOPE_RETURN_IF_ERROR(InFile(path, splits.status()));
   for (FolderEntry& entry : folder.entries) {
     const auto listed = splits->find(entry.name);
-    if (listed == splits->end()) return Invalid("%s does not list %s", path.string(), entry.name);
+    if (listed == splits->end()) {
+      return Invalid("%s has no row whose id is %s; an id is a scan's name without its extension",
+                     path.string(), entry.name);
+    }
     entry.split = listed->second;
   }
   return absl::OkStatus();
+}
+
+bool HasWalls(const FolderEntry& entry) {
+  return std::ranges::count(entry.labels.entities, EntityKind::kWall, &ScriptEntity::kind) > 0;
 }
 
 absl::Status ApplyClasses(const fs::path& path, ScanFolder& folder) {
@@ -92,13 +99,17 @@ absl::Status ApplyClasses(const fs::path& path, ScanFolder& folder) {
   if (std::error_code ignored; fs::exists(path, ignored)) {
     SOPE_ASSIGN_OR_RETURN(index, ReadScanIndex(path));
   }
-  std::set<std::string> used;
+  std::set<std::string> in_any;
+  std::set<std::string> in_partial;
   for (const FolderEntry& entry : folder.entries) {
+    const bool partial = !HasWalls(entry);
     for (const ScriptEntity& entity : entry.labels.entities) {
-      used.insert(ClassOf(entity));
+      in_any.insert(ClassOf(entity));
+      if (partial) in_partial.insert(ClassOf(entity));
     }
   }
   for (FolderEntry& entry : folder.entries) {
+    const std::set<std::string>& used = HasWalls(entry) ? in_any : in_partial;
     const auto listed = index.find(entry.name);
     entry.classes = listed == index.end() ? std::vector(used.begin(), used.end()) : listed->second;
   }
@@ -132,11 +143,17 @@ absl::StatusOr<ScanFolder> ListScanFolder(const fs::path& folder) {
   if (listing.entries.empty()) {
     return Invalid(
         "%s has no labelled scan: expected NAME.ply beside NAME.txt, or pcd/NAME.ply and "
-        "layout/NAME.txt",
+        "layout/NAME.txt. `sope graph SCAN --format script` writes labels to start from",
         folder.string());
   }
   SOPE_RETURN_IF_ERROR(ApplySplits(folder / "split.csv", listing));
   SOPE_RETURN_IF_ERROR(ApplyClasses(folder / "index.json", listing));
+  if (std::ranges::all_of(listing.entries, [](const FolderEntry& entry) {
+        return entry.classes.empty() && entry.labels.lines.empty() && entry.labels.faults.empty();
+      })) {
+    return Invalid("the scripts in %s label nothing; each needs lines such as bbox_0=Bbox(...)",
+                   folder.string());
+  }
   return listing;
 }
 

@@ -13,7 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "train/data/label_file.h"
-#include "train/data/labelled_scan.h"
+#include "train/labelled_scan.h"
 
 namespace sope::train {
 
@@ -24,7 +24,8 @@ struct FolderEntry {
   std::filesystem::path cloud;
   std::filesystem::path script;
   LabelFile labels;
-  // From index.json, or else every class that any of the folder's scripts has.
+  // From index.json, or else every class that any of the folder's scripts has. But a script with no
+  // walls is a partial one, and marks only what such scripts have.
   std::vector<std::string> classes;
   Split split = Split::kUnstated;
 };

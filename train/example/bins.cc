@@ -2,15 +2,17 @@
 
 #include <algorithm>
 
+#include "core/script_lines.h"
+
 namespace sope::train {
 
 std::vector<ScriptEntity> InBins(const Scene& scene, int num_bins) {
-  std::vector<ScriptEntity> lines = ParseEntities(PrintScript(scene)).value();
+  std::vector<ScriptEntity> lines = ToEntities(scene);
   for (ScriptEntity& line : lines) {
     for (size_t i = 0; i < line.values.size(); ++i) {
       const Quantity& quantity = SchemaOf(line.kind).fields[i].quantity;
       const double share = (line.values[i] - quantity.low) / (quantity.high - quantity.low);
-      line.values[i] = std::clamp(share * num_bins, 0.0, num_bins - 1.0);
+      line.values[i] = share > 0 ? std::min(share * num_bins, num_bins - 1.0) : 0;  // Never -0.
     }
   }
   return lines;

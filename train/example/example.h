@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "train/data/labelled_scan.h"
 #include "train/data/random.h"
 #include "train/example/tensors.h"
 #include "train/example/vocabulary.h"
 #include "train/example/voxelized.h"
+#include "train/labelled_scan.h"
 
 namespace sope::train {
 
@@ -45,8 +45,8 @@ struct Example {
 };
 
 struct ExampleOptions {
-  std::optional<Task>
-      task;  // None asks for everything, and now and then for layout or boxes alone.
+  // None asks for everything, and now and then for layout or boxes alone.
+  std::optional<Task> task;
   bool color = false;
   bool augment = true;
 };

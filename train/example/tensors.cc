@@ -5,28 +5,25 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <nlohmann/json.hpp>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "io/file.h"
+#include "server/model/checkpoint/safetensors_header.h"
 
 namespace sope::train {
 namespace {
 
-struct ElementType {
-  DType stored;
-  at::ScalarType type;
-  std::string_view name;
-};
+using TypePair = std::pair<DType, at::ScalarType>;
 
-constexpr auto kElementTypes = std::to_array<ElementType>({{DType::kF32, at::kFloat, "F32"},
-                                                           {DType::kF16, at::kHalf, "F16"},
-                                                           {DType::kBf16, at::kBFloat16, "BF16"},
-                                                           {DType::kF64, at::kDouble, "F64"},
-                                                           {DType::kI16, at::kShort, "I16"},
-                                                           {DType::kI32, at::kInt, "I32"},
-                                                           {DType::kI64, at::kLong, "I64"}});
+constexpr auto kTypes = std::to_array<TypePair>({{DType::kF32, at::kFloat},
+                                                 {DType::kF16, at::kHalf},
+                                                 {DType::kBf16, at::kBFloat16},
+                                                 {DType::kF64, at::kDouble},
+                                                 {DType::kI16, at::kShort},
+                                                 {DType::kI32, at::kInt},
+                                                 {DType::kI64, at::kLong}});
 
 }  // namespace
 
@@ -38,27 +35,21 @@ Tensor CopyToTensor(const void* data, at::IntArrayRef shape, at::ScalarType type
 
 Tensor ToTensor(const StoredTensor& stored) {
   return CopyToTensor(stored.bytes.data(), stored.shape,
-                      std::ranges::find(kElementTypes, stored.dtype, &ElementType::stored)->type);
+                      std::ranges::find(kTypes, stored.dtype, &TypePair::first)->second);
 }
 
 absl::Status WriteTensors(const std::filesystem::path& path, const Tensors& tensors) {
-  nlohmann::json header = {{"__metadata__", {{"format", "pt"}}}};
+  std::map<std::string, StoredTensor> layout;
   std::vector<Tensor> on_host;
-  std::vector<std::string_view> parts(2);
-  for (size_t offset = 0; const auto& [name, tensor] : tensors) {
+  std::vector<std::string_view> parts(1);
+  for (const auto& [name, tensor] : tensors) {
     const Tensor& dense = on_host.emplace_back(tensor.detach().cpu().contiguous());
+    layout[name] = {std::ranges::find(kTypes, dense.scalar_type(), &TypePair::second)->first,
+                    dense.sizes().vec()};
     parts.emplace_back(static_cast<const char*>(dense.const_data_ptr()), dense.nbytes());
-    header[name] = {
-        {"dtype", std::ranges::find(kElementTypes, dense.scalar_type(), &ElementType::type)->name},
-        {"shape", dense.sizes().vec()},
-        {"data_offsets", {offset, offset + dense.nbytes()}}};
-    offset += dense.nbytes();
   }
-  std::string text = header.dump();
-  text.resize((text.size() + 7) / 8 * 8, ' ');  // Some readers need the data aligned.
-  const uint64_t size = text.size();
-  parts[0] = {reinterpret_cast<const char*>(&size), sizeof(size)};
-  parts[1] = text;
+  const std::string header = SafetensorsHeader(layout);
+  parts.front() = header;
   return WriteFileDurably(path, parts);
 }
 

@@ -1,13 +1,12 @@
 #include "train/example/vocabulary.h"
 
 #include <algorithm>
-#include <cmath>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "core/invalid.h"
+#include "core/script_lines.h"
 #include "core/status_macros.h"
 
 namespace sope::train {
@@ -18,22 +17,16 @@ constexpr double kSlipBins = 0.6;
 constexpr double kWrongWallChance = 0.4;
 
 std::string Print(std::span<const ScriptEntity> lines) {
-  const auto rounded = [](std::string* out, double bin) { absl::StrAppend(out, std::lround(bin)); };
-  std::string script;
-  for (const ScriptEntity& line : lines) {
-    absl::StrAppend(&script, EntityName(line.kind, line.index), "=", SchemaOf(line.kind).type, "(",
-                    line.tag, line.tag.empty() ? "" : ",", absl::StrJoin(line.values, ",", rounded),
-                    ")\n");
-  }
-  return script;
+  return PrintEntities(lines, /*decimals=*/0);
 }
 
 std::vector<ScriptEntity> Slipped(std::span<const ScriptEntity> lines, int bins, Random& random) {
   const int walls = std::ranges::count(lines, EntityKind::kWall, &ScriptEntity::kind);
   std::vector slipped(lines.begin(), lines.end());
   for (ScriptEntity& line : slipped) {
-    for (double& bin : line.values)
+    for (double& bin : line.values) {
       bin = std::clamp(bin + (kSlipBins * random.Bell()), 0.0, bins - 1.0);
+    }
     if (SchemaOf(line.kind).tag == "wall_id" && random.Chance(kWrongWallChance)) {
       line.tag = EntityName(EntityKind::kWall, random.Below(walls));
     }

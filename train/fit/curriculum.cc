@@ -50,9 +50,9 @@ absl::StatusOr<Packed> Curriculum::Examples(int64_t first, int count, at::Device
   std::vector<Example> examples(count);
   for (int64_t place = first; Example& example : examples) {
     if (with_.cache) {
-      // Runs of every seed share the views, and see them in their own order.
-      const int64_t view = Shuffled(place++, recipe.views, recipe.seed);
-      SOPE_ASSIGN_OR_RETURN(example, with_.cache->Get(view, [&] { return Draw(view, 0); }));
+      // Runs of every seed share the examples, and see them in their own order.
+      const int64_t index = Shuffled(place++, recipe.cached_examples, recipe.seed);
+      SOPE_ASSIGN_OR_RETURN(example, with_.cache->Get(index, [&] { return Draw(index, 0); }));
     } else {
       SOPE_ASSIGN_OR_RETURN(example, Draw(place++, recipe.seed));
     }

@@ -22,7 +22,7 @@ class Curriculum {
     const ModelConfig& config;
     const Vocabulary& vocabulary;
     const Recipe& recipe;
-    std::optional<LessonCache> cache;  // With `recipe.views`.
+    std::optional<LessonCache> cache;  // With `recipe.cached_examples`.
   };
 
   Curriculum(Materials materials, Console& console)

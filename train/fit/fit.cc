@@ -2,7 +2,6 @@
 
 #include <array>
 #include <format>
-#include <system_error>
 #include <utility>
 
 #include "absl/algorithm/container.h"
@@ -12,10 +11,12 @@
 #include "core/invalid.h"
 #include "core/status_macros.h"
 #include "server/model/network/devices.h"
+#include "server/model/network/guarded.h"
 #include "server/model/network/positions.h"
-#include "train/fit/guarded.h"
 #include "train/fit/predict.h"
+#include "train/fit/recipe_file.h"
 #include "train/fit/settle.h"
+#include "train/fit/stop.h"
 #include "train/fit/teacher.h"
 #include "train/fit/trainer.h"
 #include "train/fit/warm_probes.h"
@@ -40,17 +41,29 @@ absl::StatusOr<DataSet> OpenData(const FitOptions& options) {
                  data.status().message());
 }
 
-std::vector<std::string> ClassesOf(const Checkpoint& source, const DataSet& data, bool forget) {
-  std::vector<std::string> classes = forget ? data.classes : source.config().categories;
+absl::StatusOr<Blueprint> Design(const Checkpoint& source, const DataSet& data,
+                                 const Recipe& recipe) {
+  const std::vector<std::string>& known = source.config().categories;
+  std::vector<std::string> classes = recipe.forget ? data.classes : known;
   for (const std::string& name : data.classes) {
     if (!absl::c_linear_search(classes, name)) classes.push_back(name);
   }
-  return classes;
+  SOPE_ASSIGN_OR_RETURN(Blueprint blueprint,
+                        MakeBlueprint(source, {.patches = recipe.config_patches,
+                                               .classes = classes,
+                                               .any_name = !recipe.forget && known.empty(),
+                                               .fresh = recipe.fresh}));
+  if (!blueprint.new_tokens.empty() && recipe.frozen.contains(Part::kTokens)) {
+    return Invalid("a new class is a new token, and cannot be learned with --freeze tokens");
+  }
+  return blueprint;
 }
 
-std::string TaskName(const std::optional<Task>& task) {
-  if (!task || task->layout == task->boxes) return "all";
-  return task->layout ? "arch" : "object";
+ScanSet UntilStopped(const ScanSet& scans, const std::atomic<bool>& stop) {
+  return {scans.size, [&](int64_t index) -> absl::StatusOr<LabelledScan> {
+            SOPE_RETURN_IF_ERROR(CheckNotStopped(stop));
+            return scans.read(index);
+          }};
 }
 
 void Announce(const FitOptions& options, const ModelConfig& config, const Checkpoint& source,
@@ -77,8 +90,12 @@ absl::StatusOr<History> FitOrThrow(const FitOptions& asked, const std::atomic<bo
   SOPE_ASSIGN_OR_RETURN(const FitOptions options, Settle(asked, source, device));
   const Recipe& recipe = options.recipe;
   SOPE_ASSIGN_OR_RETURN(DataSet data, OpenData(options));
-  if (options.cluster.processes > 1)
+  // A slip in a flag is to cost neither a folder nor the minutes of labelling, which may add
+  // classes.
+  SOPE_RETURN_IF_ERROR(Design(source, data, recipe).status());
+  if (options.cluster.processes > 1) {
     console.Note("meeting the others at " + options.cluster.rendezvous);
+  }
   SOPE_ASSIGN_OR_RETURN(const Cluster cluster, Cluster::Join(options.cluster));
 
   const std::string description = DescribeRecipe(options, source, data);
@@ -105,37 +122,32 @@ absl::StatusOr<History> FitOrThrow(const FitOptions& asked, const std::atomic<bo
                                          console},
                                         data));
   }
-  SOPE_ASSIGN_OR_RETURN(
-      const Blueprint blueprint,
-      MakeBlueprint(source, recipe.config_patches, ClassesOf(source, data, recipe.forget),
-                    /*any_name=*/!recipe.forget && source.config().categories.empty()));
+  SOPE_ASSIGN_OR_RETURN(const Blueprint blueprint, Design(source, data, recipe));
   SOPE_RETURN_IF_ERROR(WriteBlueprint(blueprint, own));
   SOPE_ASSIGN_OR_RETURN(const Vocabulary vocabulary, Vocabulary::Load(own, blueprint.config));
-  SOPE_ASSIGN_OR_RETURN(const Trainee trainee,
-                        Trainee::Create(source, blueprint, vocabulary,
-                                        {recipe.fresh, recipe.frozen, device,
-                                         *options.bf16 ? at::kBFloat16 : at::kFloat, recipe.seed}));
+  const Trainee trainee(source, blueprint, vocabulary,
+                        {recipe.fresh, recipe.frozen, device,
+                         *options.bf16 ? at::kBFloat16 : at::kFloat, recipe.seed});
 
   std::optional<LessonCache> cache;
-  if (recipe.views > 0) {
-    const std::string key = ViewsKey(recipe, source, data);
-    cache.emplace(source, options.cache.empty() ? TrainingFile(own, key) : options.cache / key);
+  if (recipe.cached_examples > 0) {
+    const std::string name = CacheName(recipe, source, data);
+    cache.emplace(source, options.cache.empty() ? TrainingFile(own, name) : options.cache / name);
   }
   Curriculum curriculum({data, blueprint.config, vocabulary, recipe, std::move(cache)}, console);
   Training run = {options, trainee, curriculum, cluster, device, folder, {}, stop, console};
   if (data.validation.size > 0) {
     run.validate = [&](int64_t step) {
       return Validate({step == 0 ? source.folder() : options.out, serving_device,
-                       TaskName(recipe.task), recipe.projection},
-                      data.validation, console);
+                       TaskName(recipe.task.value_or(Task())), recipe.projection},
+                      UntilStopped(data.validation, stop), console);
     };
   }
   if (folder) Announce(options, blueprint.config, source, trainee, data, device, console);
-  if (folder && !recipe.fresh.contains(Part::kDecoder) &&
-      !fs::exists(TrainingFile(options.out, "state.safetensors"))) {
+  if (folder && !recipe.fresh.contains(Part::kDecoder) && !folder->HasState()) {
     console.Progress("fitting the probes");
     SOPE_RETURN_IF_ERROR(
-        WarmProbes(trainee, curriculum, int64_t{recipe.steps} * recipe.batch, device));
+        WarmProbes(trainee, curriculum, int64_t{recipe.steps} * recipe.batch, device, stop));
   }
   return Train(run);
 }
@@ -144,7 +156,13 @@ absl::StatusOr<History> FitOrThrow(const FitOptions& asked, const std::atomic<bo
 
 absl::StatusOr<History> Fit(const FitOptions& options, const std::atomic<bool>& stop,
                             Console& console) {
-  return Guarded([&] { return FitOrThrow(options, stop, console); });
+  return Guarded([&]() -> absl::StatusOr<History> {
+    try {
+      return FitOrThrow(options, stop, console);
+    } catch (const c10::OutOfMemoryError&) {
+      return absl::ResourceExhaustedError("the GPU is out of memory; lower --micro-batch");
+    }
+  });
 }
 
 }  // namespace sope::train

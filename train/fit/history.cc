@@ -54,13 +54,13 @@ absl::StatusOr<History> ParseHistory(std::string_view csv) {
 }
 
 std::string ScoreTable(const History& history, int64_t step) {
-  TextRows table = {{"", "F1@.25", "before", "F1@.50", "before"}};
+  TextRows table = {{"", "F1@0.25 before", "after", "F1@0.50 before", "after"}};
   for (const Measurement& entry : history) {
     std::string_view row = entry.measure;
     if (entry.step != step || !absl::ConsumeSuffix(&row, F1Measure("", 0))) continue;
     table.push_back({std::string(row)});
     for (size_t i = 0; i < kIouThresholds.size(); ++i) {
-      for (const int64_t when : {step, int64_t{0}}) {
+      for (const int64_t when : {int64_t{0}, step}) {
         const std::optional<double> f1 = Find(history, when, F1Measure(row, i));
         table.back().push_back(f1 ? std::format("{:.1f}", *f1) : "-");
       }

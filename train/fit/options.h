@@ -37,7 +37,8 @@ struct Recipe {
   std::optional<double> rate;
   std::optional<bool> muon;
   uint64_t seed = 0;
-  int views = 0;  // If not zero, only this many are made, and the frozen encoder runs once on each.
+  // If not zero, only this many are made, and the frozen encoder runs once on each.
+  int cached_examples = 0;
 };
 
 struct FitOptions {
@@ -50,7 +51,7 @@ struct FitOptions {
   std::optional<bool> bf16;     // By default on a GPU.
   int micro_batch = 0;          // Scans a pass. Zero is one on the CPU, and all on a GPU.
   int workers = 0;              // Threads that make examples. Zero is as the device needs.
-  std::filesystem::path cache;  // For `views`. Empty is within `out`.
+  std::filesystem::path cache;  // For `cached_examples`, if runs share them. Else in `out`.
   double save_minutes = 5;
   int validate_every = 0;  // Steps. Zero is only before the first and after the last.
   ClusterOptions cluster;

@@ -5,14 +5,12 @@
 #include <memory>
 #include <utility>
 
-#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/status_macros.h"
 #include "core/transform.h"
 #include "io/file.h"
 #include "server/engine/engine.h"
 #include "train/data/augment.h"
-#include "train/data/label_file.h"
 #include "train/fit/prefetcher.h"
 #include "train/fit/projected_network.h"
 
@@ -72,7 +70,7 @@ absl::StatusOr<std::vector<ScoreRow>> Validate(const PredictOptions& options, co
     const auto& [scan, found] = *prediction;
     std::vector<std::string> asked = scan.classes;
     std::erase_if(asked, [&](const std::string& name) {
-      return options.task == (absl::c_linear_search(kLayoutClasses, name) ? "object" : "arch");
+      return options.task == (IsLayoutClass(name) ? "object" : "arch");
     });
     scorer.Add(found, scan.labels, asked);
     return absl::OkStatus();

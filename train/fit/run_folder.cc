@@ -1,39 +1,53 @@
 #include "train/fit/run_folder.h"
 
 #include <array>
-#include <nlohmann/json.hpp>
 #include <system_error>
+#include <vector>
 
 #include "core/invalid.h"
 #include "core/mapped_file.h"
 #include "core/status_macros.h"
 #include "io/file.h"
 #include "server/model/checkpoint/safetensors.h"
-#include "train/data/folder_lock.h"
+#include "train/data/scan_folder.h"
 #include "train/fit/curves.h"
+#include "train/fit/recipe_file.h"
+#include "train/folder_lock.h"
 
 namespace sope::train {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::json;
 
-constexpr int kFormat = 1;
+constexpr std::string_view kStateFile = "state.safetensors";
+constexpr std::string_view kHistoryFile = "history.csv";
 
-absl::Status CheckRecipe(const fs::path& file, const Json& recipe) {
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+// A run that saved nothing, as after a slip in a flag, has nothing to lose but its config.
+absl::Status CheckVacant(const fs::path& path, bool is_a_run) {
+  std::vector<std::string_view> files = {kWeightsFile, kShardIndexFile};
+  if (!is_a_run) files.insert(files.end(), {"config.json", "tokenizer.json"});
+  for (const std::string_view file : files) {
+    if (!Exists(path / file)) continue;
+    return Invalid("%s has a %s and no state to resume; name a new folder to train into",
+                   path.string(), file);
+  }
+  if (!ListScanFolder(path).ok()) return absl::OkStatus();
+  return Invalid("%s holds labelled scans; give it as --data, and name a new folder to train into",
+                 path.string());
+}
+
+// Its loss is no reason to lose the run.
+absl::StatusOr<History> ReadHistory(const fs::path& file) {
+  if (!Exists(file)) return History();
   SOPE_ASSIGN_OR_RETURN(const MappedFile text, MappedFile::Open(file));
-  Json stored = Json::parse(text.text(), nullptr, /*allow_exceptions=*/false);
-  if (!stored.is_object() || stored["format"] != kFormat) {
-    return Invalid("%s is damaged, or a later version of sope wrote it", file.string());
-  }
-  for (const auto& [key, value] : recipe.items()) {
-    if (stored[key] == value) continue;
-    return Invalid(
-        "%s holds a run whose %s is %s, not %s; give the same flags to resume it, or another "
-        "folder and --from this one to train on from it",
-        file.parent_path().parent_path().string(), key, stored[key].dump(), value.dump());
-  }
-  return absl::OkStatus();
+  absl::StatusOr<History> history = ParseHistory(text.text());
+  SOPE_RETURN_IF_ERROR(InFile(file, history.status()));
+  return history;
 }
 
 void RemoveDrafts(const fs::path& folder) {
@@ -46,34 +60,31 @@ void RemoveDrafts(const fs::path& folder) {
 }  // namespace
 
 absl::StatusOr<RunFolder> RunFolder::Open(const fs::path& path, const std::string& recipe) {
-  const fs::path recipe_file = TrainingFile(path, "recipe.json");
-  std::error_code error;
-  const bool resumes = fs::exists(TrainingFile(path, "state.safetensors"), error);
-  // A run that saved nothing, as after a slip in a flag, leaves a config and has nothing to lose.
-  const bool is_a_run = fs::exists(recipe_file, error);
-  for (const std::string_view file : {kWeightsFile, kShardIndexFile, {"config.json"}}) {
-    if (resumes || !fs::exists(path / file, error) || (is_a_run && file == "config.json")) continue;
-    return Invalid("%s has a %s and no state to resume; name a new folder to train into",
-                   path.string(), file);
-  }
-  fs::create_directories(recipe_file.parent_path(), error);
-  if (error) return absl::ErrnoToStatus(error.value(), path.string());
   RunFolder run;
   run.path_ = path;
-  SOPE_ASSIGN_OR_RETURN(run.lock_, LockFolder(recipe_file.parent_path(), /*wait=*/false));
+  const fs::path recipe_file = TrainingFile(path, "recipe.json");
+  const bool is_a_run = Exists(recipe_file);
+  if (is_a_run) SOPE_RETURN_IF_ERROR(CheckFormat(recipe_file));
+  if (!run.HasState()) SOPE_RETURN_IF_ERROR(CheckVacant(path, is_a_run));
 
-  Json wanted = Json::parse(recipe);
-  wanted["format"] = kFormat;
-  SOPE_RETURN_IF_ERROR(resumes ? CheckRecipe(recipe_file, wanted)
-                               : WriteFileAtomically(recipe_file, wanted.dump(1) + "\n"));
+  std::error_code error;
+  fs::create_directories(recipe_file.parent_path(), error);
+  if (error) return absl::ErrnoToStatus(error.value(), path.string());
+  SOPE_ASSIGN_OR_RETURN(run.lock_, LockFolder(recipe_file.parent_path(), /*wait=*/false));
+  SOPE_RETURN_IF_ERROR(run.HasState() ? CheckSameRecipe(recipe_file, recipe)
+                                      : WriteFileDurably(recipe_file, {{recipe}}));
   RemoveDrafts(path);
   RemoveDrafts(recipe_file.parent_path());
   return run;
 }
 
+bool RunFolder::HasState() const { return Exists(TrainingFile(path_, kStateFile)); }
+
+bool RunFolder::HasModel() const { return Exists(path_ / kWeightsFile); }
+
 absl::StatusOr<int64_t> RunFolder::Restore(const Tensors& state, History& history) const {
-  const fs::path file = TrainingFile(path_, "state.safetensors");
-  if (std::error_code ignored; !fs::exists(file, ignored)) return 0;
+  if (!HasState()) return 0;
+  const fs::path file = TrainingFile(path_, kStateFile);
   SOPE_ASSIGN_OR_RETURN(const TensorStore store, TensorStore::Open(file));
   Tensors wanted = state;
   const Tensor step = wanted["step"] = ToTensor(std::array<int64_t, 1>());
@@ -85,11 +96,7 @@ absl::StatusOr<int64_t> RunFolder::Restore(const Tensors& state, History& histor
     tensor.copy_(ToTensor(*stored));
   }
 
-  const fs::path csv = TrainingFile(path_, "history.csv");
-  SOPE_ASSIGN_OR_RETURN(const MappedFile text, MappedFile::Open(csv));
-  absl::StatusOr<History> parsed = ParseHistory(text.text());
-  SOPE_RETURN_IF_ERROR(InFile(csv, parsed.status()));
-  history = *std::move(parsed);
+  SOPE_ASSIGN_OR_RETURN(history, ReadHistory(TrainingFile(path_, kHistoryFile)));
   const auto saved = step.item<int64_t>();
   std::erase_if(history, [saved](const Measurement& entry) { return entry.step > saved; });
   return saved;
@@ -101,12 +108,12 @@ absl::Status RunFolder::SaveModel(const Tensors& weights) const {
 
 absl::Status RunFolder::SaveState(int64_t step, Tensors state) const {
   state["step"] = ToTensor(std::array{step});
-  return WriteTensors(TrainingFile(path_, "state.safetensors"), state);
+  return WriteTensors(TrainingFile(path_, kStateFile), state);
 }
 
 absl::Status RunFolder::SaveHistory(const History& history) const {
   const std::string csv = ToCsv(history);
-  SOPE_RETURN_IF_ERROR(WriteFileDurably(TrainingFile(path_, "history.csv"), {{csv}}));
+  SOPE_RETURN_IF_ERROR(WriteFileDurably(TrainingFile(path_, kHistoryFile), {{csv}}));
   return WriteFileAtomically(TrainingFile(path_, "curves.svg"), DrawCurves(history));
 }
 

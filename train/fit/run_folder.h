@@ -21,9 +21,12 @@ namespace sope::train {
 class RunFolder {
  public:
   // Makes the folder, or takes one that the same `recipe` made, and keeps other runs out of it.
-  // Refuses any other folder that holds a model. `recipe` is a JSON object.
+  // Refuses any other folder that holds a model or scans. `recipe` is DescribeRecipe()'s.
   static absl::StatusOr<RunFolder> Open(const std::filesystem::path& path,
                                         const std::string& recipe);
+
+  [[nodiscard]] bool HasState() const;
+  [[nodiscard]] bool HasModel() const;
 
   // Overwrites `state` and `history` with what was last saved, and returns its step, or else zero.
   absl::StatusOr<int64_t> Restore(const Tensors& state, History& history) const;

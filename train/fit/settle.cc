@@ -3,15 +3,13 @@
 #include <ATen/detail/CUDAHooksInterface.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
 #include "server/engine/host.h"
+#include "server/model/network/device_name.h"
 #include "train/model/initial.h"
 
 namespace sope::train {
@@ -20,24 +18,18 @@ namespace {
 constexpr double kScratchRate = 1.7e-3;
 constexpr double kFineTuneRate = 2e-4;
 
-std::vector<std::string_view> Names(const Parts& parts) {
-  std::vector<std::string_view> names;
-  for (const Part part : parts) names.push_back(kPartNames.at(static_cast<size_t>(part)));
-  return names;
-}
-
-int TaskNumber(const Recipe& recipe) {
-  return recipe.task ? (recipe.task->layout ? 1 : 0) + (recipe.task->boxes ? 2 : 0) : 0;
-}
-
-absl::Status Check(const FitOptions& options) {
+absl::Status Check(const FitOptions& options, const Checkpoint& source) {
   const Recipe& recipe = options.recipe;
   if (recipe.frozen.size() == kPartNames.size()) return Invalid("--freeze leaves nothing to train");
   if (std::ranges::any_of(recipe.frozen, [&](Part part) { return recipe.fresh.contains(part); })) {
     return Invalid("a part that starts from scratch cannot be frozen");
   }
-  if (recipe.views > 0 && !recipe.frozen.contains(Part::kEncoder)) {
-    return Invalid("--views caches the encoder's output, and so needs --freeze encoder");
+  const bool encoder_learns = !recipe.frozen.contains(Part::kEncoder);
+  if (recipe.cached_examples > 0 && encoder_learns) {
+    return Invalid("--cached-examples keeps the encoder's output, and so needs --freeze encoder");
+  }
+  if (recipe.color && !encoder_learns && !ReadsColor(source)) {
+    return Invalid("%s reads no colour, and cannot learn to with --freeze encoder", source.name());
   }
   if (recipe.batch % options.cluster.processes != 0) {
     return Invalid("--batch must be a multiple of --processes");
@@ -47,29 +39,22 @@ absl::Status Check(const FitOptions& options) {
 
 }  // namespace
 
-absl::StatusOr<c10::Device> ChooseDevice(const std::string& name, int rank) {
-  if (name == "cpu") return c10::Device(c10::kCPU);
-  int index = 0;
-  const bool numbered = name.starts_with("cuda:") && absl::SimpleAtoi(name.substr(5), &index);
-  if (name != "auto" && name != "cuda" && (!numbered || index < 0)) {
-    return Invalid("the device \"%s\" is not auto, cpu, cuda or cuda:N", name);
-  }
+absl::StatusOr<c10::Device> ChooseDevice(const std::string& text, int rank) {
+  SOPE_ASSIGN_OR_RETURN(const DeviceName name, DeviceName::Parse(text));
+  if (name.kind == DeviceName::kCpu) return c10::Device(c10::kCPU);
   const at::CUDAHooksInterface& cuda = at::detail::getCUDAHooks();
-  if (cuda.hasCUDA() && !numbered) index = rank % cuda.deviceCount();
-  if (cuda.hasCUDA() && index < cuda.deviceCount()) {
-    return c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(index));
-  }
-  if (name == "auto") return c10::Device(c10::kCPU);
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot use cuda:", index, ": ",
-                   cuda.isBuilt() ? "there is no such GPU"
-                                  : "this LibTorch has no CUDA; build with SOPE_TORCH=cuda",
-                   "; --device cpu needs no GPU"));
+  const int gpus = cuda.hasCUDA() ? cuda.deviceCount() : 0;
+  const int index = name.index.value_or(rank % std::max(gpus, 1));
+  if (index < gpus) return c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(index));
+  if (name.kind == DeviceName::kAuto) return c10::Device(c10::kCPU);
+  return DeviceName::Unusable(index, cuda.isBuilt()
+                                         ? "there is no such GPU"
+                                         : "this LibTorch has no CUDA; build with SOPE_TORCH=cuda");
 }
 
 absl::StatusOr<FitOptions> Settle(FitOptions options, const Checkpoint& source,
                                   c10::Device device) {
-  SOPE_RETURN_IF_ERROR(Check(options));
+  SOPE_RETURN_IF_ERROR(Check(options, source));
   Recipe& recipe = options.recipe;
   const bool from_scratch = recipe.fresh.contains(Part::kDecoder);
   recipe.forget = recipe.forget || from_scratch;
@@ -91,41 +76,12 @@ absl::StatusOr<FitOptions> Settle(FitOptions options, const Checkpoint& source,
 
   const bool on_gpu = device.is_cuda();
   options.bf16 = options.bf16.value_or(on_gpu);
-  if (options.micro_batch == 0) options.micro_batch = on_gpu || recipe.views > 0 ? recipe.batch : 1;
+  const bool cached = recipe.cached_examples > 0;
+  if (options.micro_batch == 0) options.micro_batch = on_gpu || cached ? recipe.batch : 1;
   if (options.workers == 0) {
-    options.workers = on_gpu && recipe.views == 0 ? std::max(ReadHostLimits().cpus - 2, 2) : 2;
+    options.workers = on_gpu && !cached ? std::max(ReadHostLimits().cpus - 2, 2) : 2;
   }
   return options;
-}
-
-std::string DescribeRecipe(const FitOptions& options, const Checkpoint& source,
-                           const DataSet& data) {
-  const Recipe& recipe = options.recipe;
-  const nlohmann::json json = {{"from", source.fingerprint()},
-                               {"data", data.training.fingerprint},
-                               {"config", recipe.config_patches},
-                               {"scratch", Names(recipe.fresh)},
-                               {"freeze", Names(recipe.frozen)},
-                               {"forget", recipe.forget},
-                               {"color", recipe.color},
-                               {"augment", recipe.augment},
-                               {"task", TaskNumber(recipe)},
-                               {"projection", recipe.projection},
-                               {"steps", recipe.steps},
-                               {"batch", recipe.batch},
-                               {"rate", *recipe.rate},
-                               {"optimizer", *recipe.muon ? "muon" : "adamw"},
-                               {"seed", recipe.seed},
-                               {"views", recipe.views},
-                               {"precision", *options.bf16 ? "bf16" : "float32"},
-                               {"validate-on", data.validation.fingerprint},
-                               {"validation-scans", data.validation.size}};
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string ViewsKey(const Recipe& recipe, const Checkpoint& source, const DataSet& data) {
-  return absl::StrCat("views-", source.fingerprint(), "-", data.training.fingerprint, "-",
-                      TaskNumber(recipe), recipe.forget, recipe.color, recipe.augment);
 }
 
 }  // namespace sope::train

@@ -13,16 +13,9 @@ namespace sope::train {
 
 // auto, cpu, cuda or cuda:N. With no N, a host's processes take its GPUs in turn. A GPU that was
 // asked for and cannot be used is an error.
-absl::StatusOr<c10::Device> ChooseDevice(const std::string& name, int rank);
+absl::StatusOr<c10::Device> ChooseDevice(const std::string& text, int rank);
 
 // Fills in every default, and refuses options that contradict each other.
 absl::StatusOr<FitOptions> Settle(FitOptions options, const Checkpoint& source, c10::Device device);
-
-// A JSON object of all that decides a run's result, by the flags' names.
-std::string DescribeRecipe(const FitOptions& options, const Checkpoint& source,
-                           const DataSet& data);
-
-// Tells apart runs whose cached views would differ.
-std::string ViewsKey(const Recipe& recipe, const Checkpoint& source, const DataSet& data);
 
 }  // namespace sope::train

@@ -14,6 +14,7 @@
 #include "io/file.h"
 #include "train/data/label_file.h"
 #include "train/data/shapes.h"
+#include "train/fit/stop.h"
 
 namespace sope::train {
 namespace {
@@ -37,7 +38,8 @@ absl::StatusOr<Scene> ReadAnswer(const fs::path& folder, int64_t index) {
 }
 
 absl::Status AskForTheRest(const Teaching& teaching, const ScanSet& scans) {
-  const auto& [model, config, folder, stop, console] = teaching;
+  const fs::path& folder = teaching.folder;
+  Console& console = teaching.console;
   std::error_code ignored;
   fs::create_directories(folder, ignored);
   int64_t next = 0;
@@ -47,8 +49,8 @@ absl::Status AskForTheRest(const Teaching& teaching, const ScanSet& scans) {
   console.Note("the model labels what the scans do not, so as not to forget it; see --forget");
   const ScanSet rest = {scans.size - next,
                         [&, first = next](int64_t index) { return scans.read(first + index); }};
-  return Predict(model, rest, [&](const absl::StatusOr<Prediction>& answer) {
-    if (stop) return absl::CancelledError("stopped; the same command goes on");
+  return Predict(teaching.model, rest, [&](const absl::StatusOr<Prediction>& answer) {
+    SOPE_RETURN_IF_ERROR(CheckNotStopped(teaching.stop));
     if (!answer.ok() && !absl::IsInvalidArgument(answer.status())) return answer.status();
     console.Progress(absl::StrCat("labelling scan ", next + 1, " of ", scans.size));
     return WriteFileAtomically(AnswerFile(folder, next++),

@@ -78,7 +78,10 @@ class Trainer {
     int64_t taken = 0;
     if (run_.folder) {
       SOPE_ASSIGN_OR_RETURN(taken, run_.folder->Restore(optimizer_.state(), history_));
-      if (taken > 0) run_.console.Note(std::format("resuming after step {}", taken));
+      if (taken > 0) {
+        run_.console.Note(taken < recipe_.steps ? std::format("resuming after step {}", taken)
+                                                : "the run has taken all its steps already");
+      }
     }
     const Tensor shared = ToTensor(std::array{taken});
     run_.cluster.TakeTheLeaders(shared);
@@ -113,7 +116,8 @@ class Trainer {
     const auto result = results.accessor<float, 1>();
     if (!std::isfinite(result[3])) {
       return absl::AbortedError(std::format(
-          "training diverged at step {}, and that step was not saved; try a lower --rate", step));
+          "training diverged at step {}; train into a new folder with a lower --learning-rate",
+          step));
     }
     if (result[3] > kMostGradientNorm) gradients.mul_(kMostGradientNorm / result[3]);
     const double share = RateShare(step, recipe_.steps);
@@ -148,7 +152,9 @@ class Trainer {
   absl::Status CatchUp(int64_t step) {
     if (step == 0) return recipe_.fresh.contains(Part::kDecoder) ? absl::OkStatus() : Validate(0);
     const bool has_scores = !history_.empty() && history_.back().measure != kProbeLoss;
-    return has_scores ? absl::OkStatus() : Publish(step);
+    if (!has_scores) return Publish(step);
+    return run_.folder->HasModel() ? absl::OkStatus()
+                                   : run_.folder->SaveModel(run_.trainee.Export());
   }
 
   const Training& run_;

@@ -22,8 +22,7 @@ struct Training {
   const Cluster& cluster;
   at::Device device;
   const std::optional<RunFolder>& folder;  // The leader's.
-  // Scores the model that was last saved, or at step 0 the source. Empty if there are no scans for
-  // it.
+  // Scores the model that was last saved, or at step 0 the source. Empty if no scan is scored.
   std::function<absl::StatusOr<std::vector<ScoreRow>>(int64_t step)> validate;
   const std::atomic<bool>& stop;
   Console& console;

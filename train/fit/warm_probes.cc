@@ -8,6 +8,7 @@
 
 #include "core/status_macros.h"
 #include "train/fit/optimizer.h"
+#include "train/fit/stop.h"
 
 namespace sope::train {
 namespace {
@@ -19,9 +20,10 @@ constexpr double kRate = 1e-2;
 }  // namespace
 
 absl::Status WarmProbes(const Trainee& trainee, Curriculum& curriculum, int64_t examples,
-                        at::Device device) {
+                        at::Device device, const std::atomic<bool>& stop) {
   std::vector<std::pair<Activations, Packed>> seen(std::min(kMostExamples, examples / 8));
   for (int64_t place = 0; auto& [activations, batch] : seen) {
+    SOPE_RETURN_IF_ERROR(CheckNotStopped(stop));
     const at::NoGradGuard no_gradients;
     SOPE_ASSIGN_OR_RETURN(batch, curriculum.Examples(place++, 1, device));
     activations = trainee.Run(batch);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "absl/status/status.h"
@@ -12,6 +13,6 @@ namespace sope::train {
 // they first learn to read it as it is, on the first few of the run's `examples`. Call it before
 // an Optimizer takes the parameters.
 absl::Status WarmProbes(const Trainee& trainee, Curriculum& curriculum, int64_t examples,
-                        at::Device device);
+                        at::Device device, const std::atomic<bool>& stop);
 
 }  // namespace sope::train

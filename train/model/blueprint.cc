@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_join.h"
 #include "core/invalid.h"
 #include "core/mapped_file.h"
 #include "core/status_macros.h"
 #include "io/file.h"
+#include "server/model/checkpoint/tensor_table.h"
 #include "server/model/network/devices.h"
 #include "server/model/script/tokenizer.h"
 
@@ -46,28 +48,56 @@ absl::Status AddClassTokens(const Checkpoint& source, std::span<const std::strin
   return absl::OkStatus();
 }
 
+// A misspelt key would otherwise be passed over.
+absl::Status CheckKeys(const Json& patch, const Json& config, const std::string& prefix) {
+  for (const auto& [key, value] : patch.items()) {
+    if (prefix.empty() && key == "sope") continue;  // A RoPE checkpoint has none.
+    if (!config.contains(key)) {
+      return Invalid("--config sets %s%s, which config.json does not have", prefix, key);
+    }
+    if (value.is_object()) SOPE_RETURN_IF_ERROR(CheckKeys(value, config[key], prefix + key + "."));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ApplyPatch(const std::string& text, Json& config) {
+  const Json patch = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!patch.is_object()) {
+    return Invalid(R"(--config must be a JSON object such as {"hidden_size": 128}, not %s)", text);
+  }
+  if (patch.contains("categories")) {
+    return Invalid("--config cannot set the categories, which come from the scans' labels");
+  }
+  SOPE_RETURN_IF_ERROR(CheckKeys(patch, config, ""));
+  config.merge_patch(patch);
+  return absl::OkStatus();
+}
+
+absl::Status CheckInherited(const Checkpoint& source, const Blueprint& blueprint,
+                            const Parts& fresh) {
+  ModelConfig grown = source.config();
+  if (!blueprint.new_tokens.empty()) grown.decoder.vocab_size = blueprint.config.decoder.vocab_size;
+  const std::vector<TensorSpec> inherited = ExpectedTensors(grown);
+  for (const auto& [name, shape] : ExpectedTensors(blueprint.config)) {
+    if (fresh.contains(PartOf(name))) continue;
+    const auto found = std::ranges::find(inherited, name, &TensorSpec::name);
+    if (found != inherited.end() && found->shape == shape) continue;
+    return Invalid("--config calls for %s of shape [%s], which %s lacks; add --scratch", name,
+                   absl::StrJoin(shape, ", "), source.name());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::StatusOr<Blueprint> MakeBlueprint(const Checkpoint& source,
-                                        std::span<const std::string> patches,
-                                        std::span<const std::string> classes, bool any_name) {
+absl::StatusOr<Blueprint> MakeBlueprint(const Checkpoint& source, const BlueprintOptions& options) {
+  const auto& [patches, classes, any_name, fresh] = options;
   Blueprint blueprint;
   SOPE_RETURN_IF_ERROR(AddClassTokens(source, classes, blueprint));
 
   SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(source.folder() / "config.json"));
   Json json = Json::parse(file.text());
-  for (const std::string& text : patches) {
-    const Json patch = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-    if (!patch.is_object()) {
-      return Invalid(R"(--config must be a JSON object such as {"hidden_size": 128}, not %s)",
-                     text);
-    }
-    for (const auto& [key, value] : patch.items()) {
-      if (json.contains(key) || key == "sope") continue;
-      return Invalid("--config sets %s, which config.json does not have", key);
-    }
-    json.merge_patch(patch);
-  }
+  for (const std::string& patch : patches) SOPE_RETURN_IF_ERROR(ApplyPatch(patch, json));
   json["categories"] = std::vector(classes.begin(), classes.end());
   json["category_prompts"] = false;  // Training never asks for a subset, so the server must filter.
   json["torch_dtype"] = "bfloat16";
@@ -82,6 +112,7 @@ absl::StatusOr<Blueprint> MakeBlueprint(const Checkpoint& source,
   if (blueprint.config.encoder.stages.size() < 2) {
     return Invalid("config.json: training needs an encoder of at least two stages");
   }
+  SOPE_RETURN_IF_ERROR(CheckInherited(source, blueprint, fresh));
   return blueprint;
 }
 

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/model/checkpoint/checkpoint.h"
+#include "train/model/parts.h"
 
 namespace sope::train {
 
@@ -22,12 +22,16 @@ struct Blueprint {
   std::vector<int64_t> new_tokens;
 };
 
-// `source`'s, with `classes` for its own, and with each JSON merge patch applied to config.json.
-// With `any_name`, the file lists no classes, so that the server admits others too.
-// INVALID_ARGUMENT if the server could not run the result.
-absl::StatusOr<Blueprint> MakeBlueprint(const Checkpoint& source,
-                                        std::span<const std::string> patches,
-                                        std::span<const std::string> classes, bool any_name);
+struct BlueprintOptions {
+  std::span<const std::string> patches;  // JSON merge patches for config.json.
+  std::span<const std::string> classes;
+  bool any_name = false;  // The file lists no classes, so that the server admits others too.
+  Parts fresh;            // These need not keep their shapes.
+};
+
+// `source`'s, with those changes. INVALID_ARGUMENT if the server could not run the result, or
+// `source` lacks a weight that it is to give.
+absl::StatusOr<Blueprint> MakeBlueprint(const Checkpoint& source, const BlueprintOptions& options);
 
 absl::Status WriteBlueprint(const Blueprint& blueprint, const std::filesystem::path& folder);
 

@@ -12,8 +12,6 @@
 #include "absl/crc/crc32c.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "core/invalid.h"
 #include "server/model/checkpoint/tensor_table.h"
 
 namespace sope::train {
@@ -66,23 +64,18 @@ Tensor Noise(at::IntArrayRef shape, uint64_t seed, std::string_view name) {
   return at::randn(shape, at::detail::createCPUGenerator(mixed));
 }
 
-absl::StatusOr<Tensors> InitialWeights(const Checkpoint& source, const Blueprint& blueprint,
-                                       const Parts& fresh, uint64_t seed) {
-  const std::vector<TensorSpec> inherited = ExpectedTensors(source.config());
+Tensors InitialWeights(const Checkpoint& source, const Blueprint& blueprint, const Parts& fresh,
+                       uint64_t seed) {
   Tensors weights;
   for (const TensorSpec& spec : ExpectedTensors(blueprint.config)) {
+    const Part part = PartOf(spec.name);
     Tensor& weight = weights[spec.name];
-    if (fresh.contains(PartOf(spec.name))) {
+    if (fresh.contains(part)) {
       weight = Fresh(spec, seed);
       continue;
     }
-    if (std::ranges::count(inherited, spec.name, &TensorSpec::name) > 0) {
-      weight = ToTensor(source.tensor(spec.name)).to(at::kFloat);
-      if (PartOf(spec.name) == Part::kTokens) weight = WithNewTokens(weight, blueprint);
-      if (weight.sizes() == spec.shape) continue;
-    }
-    return Invalid("--config calls for %s of shape [%s], which %s lacks; add --scratch", spec.name,
-                   absl::StrJoin(spec.shape, ", "), source.name());
+    weight = ToTensor(source.tensor(spec.name)).to(at::kFloat);
+    if (part == Part::kTokens) weight = WithNewTokens(weight, blueprint);
   }
   source.ReleasePages();
   return weights;

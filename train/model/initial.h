@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "absl/status/statusor.h"
 #include "train/example/tensors.h"
 #include "train/model/blueprint.h"
 #include "train/model/parts.h"
@@ -15,9 +14,10 @@ namespace sope::train {
 // tensor start alike in all the others.
 Tensor Noise(at::IntArrayRef shape, uint64_t seed, std::string_view name);
 
-// `source`'s weights, but for the `fresh` parts and the rows of new tokens.
-absl::StatusOr<Tensors> InitialWeights(const Checkpoint& source, const Blueprint& blueprint,
-                                       const Parts& fresh, uint64_t seed);
+// `source`'s weights, but for the `fresh` parts and the rows of new tokens. `blueprint` must have
+// been made for the same parts.
+Tensors InitialWeights(const Checkpoint& source, const Blueprint& blueprint, const Parts& fresh,
+                       uint64_t seed);
 
 // Whether any weight reads a voxel's colour.
 bool ReadsColor(const Checkpoint& checkpoint);

@@ -9,7 +9,6 @@
 
 #include <string>
 
-#include "core/status_macros.h"
 #include "server/model/checkpoint/tensor_table.h"
 #include "train/model/initial.h"
 #include "train/model/losses.h"
@@ -26,21 +25,17 @@ constexpr auto kTables = std::to_array<const char*>({"model.embed_tokens", "lm_h
 
 }  // namespace
 
-absl::StatusOr<Trainee> Trainee::Create(const Checkpoint& source, const Blueprint& blueprint,
-                                        const Vocabulary& vocabulary,
-                                        const TraineeOptions& options) {
-  Trainee trainee;
-  trainee.config_ = blueprint.config;
-  trainee.precision_ = options.precision;
-  trainee.frozen_encoder_ = options.frozen.contains(Part::kEncoder);
-  SOPE_ASSIGN_OR_RETURN(trainee.parameters_,
-                        InitialWeights(source, blueprint, options.fresh, options.seed));
-  trainee.parameters_.merge(InitialProbes(blueprint.config, options.seed));
-  if (!vocabulary.numbers().empty()) trainee.SmoothNumbers(blueprint, vocabulary, options);
-  for (auto& [name, parameter] : trainee.parameters_) {
+Trainee::Trainee(const Checkpoint& source, const Blueprint& blueprint, const Vocabulary& vocabulary,
+                 const TraineeOptions& options)
+    : config_(blueprint.config),
+      precision_(options.precision),
+      frozen_encoder_(options.frozen.contains(Part::kEncoder)),
+      parameters_(InitialWeights(source, blueprint, options.fresh, options.seed)) {
+  parameters_.merge(InitialProbes(config_, options.seed));
+  if (!vocabulary.numbers().empty()) SmoothNumbers(blueprint, vocabulary, options);
+  for (auto& [name, parameter] : parameters_) {
     parameter = parameter.to(options.device).requires_grad_(!options.frozen.contains(PartOf(name)));
   }
-  return trainee;
 }
 
 void Trainee::SmoothNumbers(const Blueprint& blueprint, const Vocabulary& vocabulary,

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "absl/status/statusor.h"
 #include "train/example/packed.h"
 #include "train/model/blueprint.h"
 #include "train/model/forward.h"
@@ -24,9 +23,8 @@ struct TraineeOptions {
 // value, so that what is learned of one number holds for its neighbours.
 class Trainee {
  public:
-  static absl::StatusOr<Trainee> Create(const Checkpoint& source, const Blueprint& blueprint,
-                                        const Vocabulary& vocabulary,
-                                        const TraineeOptions& options);
+  Trainee(const Checkpoint& source, const Blueprint& blueprint, const Vocabulary& vocabulary,
+          const TraineeOptions& options);
 
   // Those that are not frozen.
   [[nodiscard]] Tensors Parameters() const;
@@ -41,18 +39,17 @@ class Trainee {
   [[nodiscard]] Tensor Losses(const Packed& batch) const;
 
  private:
-  Trainee() = default;
-
   void SmoothNumbers(const Blueprint& blueprint, const Vocabulary& vocabulary,
                      const TraineeOptions& options);
   [[nodiscard]] Tensors Weights() const;
 
   ModelConfig config_;
-  at::ScalarType precision_ = at::kFloat;
-  bool frozen_encoder_ = false;
+  at::ScalarType precision_;
+  bool frozen_encoder_;
   Tensors parameters_;
 
-  // A table is its parameter times `freedom_`, plus `basis_` times the parameter TABLE.smooth.
+  // A table is its parameter times `freedom_`, plus `basis_` times the parameter TABLE.smooth. A
+  // saved state holds the parameters, so both of these are part of its format.
   Tensor freedom_, basis_;
 };
 

@@ -3,24 +3,22 @@
 
 #include <ATen/ops/cat.h>
 
-#include <cmath>
 #include <numbers>
 #include <vector>
 
-#include "server/model/checkpoint/config.h"
+#include "server/model/network/positions.h"
 #include "train/example/tensors.h"
 
 namespace sope::train {
 
-// In radians a bin, slowest first. The first ten are the encoder's own, so that a cell's position
+// In radians a bin, slowest first. The first are the encoder's own, so that a cell's position
 // maps linearly onto a number.
 inline Tensor WaveFrequencies(const EncoderConfig& config) {
   const int cell = 1 << (config.stages.size() - 1);
   const int last_cell = (config.num_bins / cell) - 1;
-  std::vector<float> frequencies;
-  frequencies.reserve(17);
-  for (int wave = 0; wave < 10; ++wave) {
-    frequencies.push_back(std::lerp(1, 30, wave / 9.0) * std::numbers::pi / (last_cell * cell));
+  std::vector<float> frequencies(FourierFeatures::kWaves);
+  for (int wave = 0; wave < FourierFeatures::kWaves; ++wave) {
+    frequencies[wave] = FourierFeatures::Sweep(wave) / (last_cell * cell);
   }
   for (const double period : {32.0, 24.0, 16.0, 12.0, 8.0, 6.0, 4.4}) {
     frequencies.push_back(2 * std::numbers::pi / period);

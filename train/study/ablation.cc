@@ -14,6 +14,7 @@
 #include "core/status_macros.h"
 #include "server/model/checkpoint/safetensors.h"
 #include "train/fit/fit.h"
+#include "train/fit/stop.h"
 
 namespace sope::train {
 namespace {
@@ -31,8 +32,9 @@ std::string MeanAndSpread(const std::vector<double>& values, int decimals) {
 
 absl::Status RunOne(FitOptions options, int seed, const std::atomic<bool>& stop,
                     VariantScores& scores) {
+  SOPE_RETURN_IF_ERROR(CheckNotStopped(stop));
   const Variant& variant = *scores.variant;
-  if (options.cache.empty()) options.cache = options.out;
+  options.cache = options.out;
   options.out /= absl::StrCat(variant.key, "-seed-", options.recipe.seed += seed);
   options.recipe.config_patches.push_back(variant.ConfigPatch());
   options.recipe.projection = variant.projection;
@@ -71,8 +73,9 @@ absl::StatusOr<std::vector<VariantScores>> Ablate(const AblationOptions& options
                                                   const std::atomic<bool>& stop, Console& console) {
   std::vector<VariantScores> scores;
   for (const Variant& variant : kVariants) {
-    if (!options.variants.empty() && !absl::c_linear_search(options.variants, variant.key))
+    if (!options.variants.empty() && !absl::c_linear_search(options.variants, variant.key)) {
       continue;
+    }
     const std::vector<double> each(options.seeds);
     scores.push_back({&variant, each, each, each});
   }
@@ -85,8 +88,7 @@ absl::StatusOr<std::vector<VariantScores>> Ablate(const AblationOptions& options
     for (int run = next++; run < runs; run = next++) {
       VariantScores& own = scores[run % scores.size()];
       const int seed = run / static_cast<int>(scores.size());
-      const absl::Status status = stop ? absl::CancelledError("stopped; the same command goes on")
-                                       : RunOne(options.run, seed, stop, own);
+      const absl::Status status = RunOne(options.run, seed, stop, own);
       if (!status.ok()) {
         next = runs;
         const absl::MutexLock lock(mutex);

@@ -10,9 +10,9 @@
 #include "core/status_macros.h"
 #include "core/transform.h"
 #include "server/model/checkpoint/tensor_table.h"
+#include "server/model/network/guarded.h"
 #include "train/data/augment.h"
 #include "train/example/bins.h"
-#include "train/fit/guarded.h"
 #include "train/model/attention.h"
 #include "train/model/forward.h"
 

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/model/checkpoint/checkpoint.h"
-#include "train/data/labelled_scan.h"
+#include "train/labelled_scan.h"
 
 namespace sope::train {
 

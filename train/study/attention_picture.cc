@@ -45,8 +45,7 @@ absl::Status Level(const std::string& model, LabelledScan& scan, Console& consol
   return absl::OkStatus();
 }
 
-// A square for each column of cells, as dark as its strongest token's share of the strongest of
-// all.
+// A square for each column of cells, as dark as its strongest token is beside the strongest of all.
 std::string DrawHeat(const AttentionMap& map, const Page& page) {
   std::map<std::pair<double, double>, double> columns;
   for (size_t i = 0; i < map.cells.size(); ++i) {

@@ -6,8 +6,8 @@
 #include <system_error>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "client/export/floor_plan.h"
 #include "client/export/text.h"
 #include "core/status_macros.h"
@@ -37,8 +37,8 @@ struct Findings {
 // With a class that the model can spell in place of each of the scan's own.
 absl::Status TryExample(LabelledScan scan, const ModelConfig& config,
                         const Vocabulary& vocabulary) {
-  for (Box& box : scan.labels.boxes)
-    box.label = config.categories.empty() ? "bed" : config.categories.front();
+  const std::string label = config.categories.empty() ? "bed" : config.categories.front();
+  for (Box& box : scan.labels.boxes) box.label = label;
   Random random(0);
   return MakeExample(scan, config, vocabulary, {.task = Task(), .augment = false}, random).status();
 }
@@ -51,9 +51,10 @@ absl::StatusOr<Findings> CheckEntry(const FolderEntry& entry, const CheckOptions
   const absl::StatusOr<LabelledScan> scan = ReadEntry(entry);
   findings.AddUnlessOk(scan.status());
   if (scan.ok()) {
-    if (by_line.empty())
+    if (by_line.empty()) {
       findings.AddUnlessOk(InFile(entry.script, TryExample(*scan, config, vocabulary)));
-    for (const auto& [line, what] : Doubts(entry, *scan)) {
+    }
+    for (const auto& [line, what] : Doubts(entry, *scan, config.categories)) {
       by_line.push_back({line, "warning: " + what});
       ++findings.doubts;
     }
@@ -65,12 +66,18 @@ absl::StatusOr<Findings> CheckEntry(const FolderEntry& entry, const CheckOptions
   return findings;
 }
 
-std::string CountClasses(const ScanFolder& folder) {
+std::string CountClasses(const ScanFolder& folder, std::span<const std::string> known) {
   std::map<std::string, int> counts;
   for (const FolderEntry& entry : folder.entries) {
     for (const ScriptEntity& entity : entry.labels.entities) ++counts[ClassOf(entity)];
   }
-  return absl::StrJoin(counts, ", ", absl::PairFormatter(" "));
+  std::string line = absl::StrCat("scans ", folder.entries.size());
+  for (const auto& [name, count] : counts) {
+    const bool is_new =
+        !known.empty() && !IsLayoutClass(name) && !absl::c_linear_search(known, name);
+    absl::StrAppend(&line, ", ", name, " ", count, is_new ? " (new)" : "");
+  }
+  return line;
 }
 
 }  // namespace
@@ -97,7 +104,7 @@ absl::Status CheckFolder(const CheckOptions& options, Console& console) {
     all.faults += findings.faults;
     all.doubts += findings.doubts;
   }
-  console.Note(std::format("scans {}, {}", scans, CountClasses(folder)));
+  console.Note(CountClasses(folder, config.categories));
   const std::string summary =
       std::format("faults {}, warnings {}; the pictures are in {}", all.faults,
                   all.doubts + folder.left_out.size(), options.pictures.string());

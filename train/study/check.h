@@ -11,7 +11,7 @@ namespace sope::train {
 struct CheckOptions {
   std::filesystem::path folder;
   std::filesystem::path pictures = "check";
-  std::string model;  // Whose limits each scan must fit.
+  std::string model;  // Whose limits and classes each scan is held against.
 };
 
 // Draws each scan's labels over it, and prints what is wrong or doubtful, by line. It fails if

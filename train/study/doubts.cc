@@ -1,19 +1,19 @@
 #include "train/study/doubts.h"
 
 #include <algorithm>
-#include <cmath>
 #include <format>
 #include <optional>
 #include <string>
 
 #include "absl/algorithm/container.h"
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
 #include "core/geometry.h"
 #include "train/data/shapes.h"
 
 namespace sope::train {
 namespace {
 
+using Classes = std::span<const std::string>;
 using Doubt = std::optional<std::string>;
 
 constexpr int kFewestPoints = 5;
@@ -29,8 +29,9 @@ bool IsEmpty(const LabelledScan& scan, Holds holds) {
 }
 
 Doubt OfWall(const Wall& wall, const LabelledScan& scan) {
-  if (!IsEmpty(scan, [&](const auto& at) { return DistanceTo(wall, at) < kOffItsWallM; }))
+  if (!IsEmpty(scan, [&](const auto& at) { return DistanceTo(wall, at) < kOffItsWallM; })) {
     return {};
+  }
   return "the wall has no points near it; is it in the cloud's frame, and in metres?";
 }
 
@@ -41,7 +42,29 @@ Doubt OfOpening(const Opening& opening, const Scene& labels) {
   return std::format("it lies {:.2f} m from the wall that it names", away);
 }
 
-Doubt OfBox(size_t index, std::span<const int> lines, const LabelledScan& scan) {
+// Without case, separators or a plural's s.
+std::string Stem(std::string_view name) {
+  std::string stem = absl::AsciiStrToLower(name);
+  std::erase_if(stem, [](char c) { return !absl::ascii_isalnum(c); });
+  if (stem.ends_with('s')) stem.pop_back();
+  return stem;
+}
+
+Doubt OfClass(const std::string& label, Classes labelled, Classes known) {
+  if (absl::c_linear_search(known, label)) return {};
+  const std::string stem = Stem(label);
+  if (const auto alike = std::ranges::find(known, stem, Stem); alike != known.end()) {
+    return std::format("{} would be a new class, beside the model's {}", label, *alike);
+  }
+  for (const std::string& name : labelled) {
+    if (name > label && Stem(name) == stem) {
+      return std::format("{} and {} are two classes", label, name);
+    }
+  }
+  return {};
+}
+
+Doubt OfBox(size_t index, std::span<const int> lines, const LabelledScan& scan, Classes known) {
   const Box& box = scan.labels.boxes[index];
   if (IsEmpty(scan, [solid = Solid(box, 0.05)](const auto& at) { return solid.Holds(at); })) {
     return "the box holds no points; is it in the cloud's frame, and in metres?";
@@ -54,17 +77,12 @@ Doubt OfBox(size_t index, std::span<const int> lines, const LabelledScan& scan) 
   if (!absl::c_linear_search(scan.classes, box.label)) {
     return std::format("index.json does not list {} for this scan", box.label);
   }
-  for (const std::string& name : scan.classes) {
-    if (name > box.label && absl::EqualsIgnoreCase(name, box.label)) {
-      return std::format("{} and {} are two classes", box.label, name);
-    }
-  }
-  return {};
+  return OfClass(box.label, scan.classes, known);
 }
 
 }  // namespace
 
-std::vector<Fault> Doubts(const FolderEntry& entry, const LabelledScan& scan) {
+std::vector<Fault> Doubts(const FolderEntry& entry, const LabelledScan& scan, Classes known) {
   const Scene& labels = scan.labels;
   std::array<std::vector<int>, kScriptSchema.size()> lines_by_kind;
   std::vector<Fault> doubts;
@@ -79,10 +97,8 @@ std::vector<Fault> Doubts(const FolderEntry& entry, const LabelledScan& scan) {
     } else if (entity.kind != EntityKind::kBox) {
       doubt = OfOpening((entity.kind == EntityKind::kDoor ? labels.doors : labels.windows)[index],
                         labels);
-    } else if (const double yaw = entity.values[3]; std::abs(yaw) > kAngle.high) {
-      doubt = std::format("its yaw is {:g}; angles are in radians", yaw);
     } else {
-      doubt = OfBox(index, lines, scan);
+      doubt = OfBox(index, lines, scan, known);
     }
     if (doubt) doubts.push_back({lines.back(), *std::move(doubt)});
   }

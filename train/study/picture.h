@@ -1,7 +1,7 @@
 #pragma once
 
 #include "client/export/levelled_scan.h"
-#include "train/data/labelled_scan.h"
+#include "train/labelled_scan.h"
 
 namespace sope::train {
 

@@ -59,7 +59,7 @@ class RecipeGenerator : public Generator {
     }
     scan.labels.boxes.resize(std::min(scan.labels.boxes.size(), kMaxBoxes));
     scan.name = absl::StrCat("synth_", seed);
-    scan.classes = {"wall", "door", "window"};
+    scan.classes.assign(kLayoutClasses.begin(), kLayoutClasses.end());
     scan.classes.insert(scan.classes.end(), in_.classes.begin(), in_.classes.end());
     return scan;
   }

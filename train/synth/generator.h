@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "train/data/labelled_scan.h"
+#include "train/labelled_scan.h"
 
 namespace sope {
 
 struct GeneratorOptions {
   std::filesystem::path recipes;  // Rooms and their furniture. Empty takes those built in.
-  std::filesystem::path
-      meshes;  // Furniture beside the procedural kind, in a folder for each class.
+  std::filesystem::path meshes;   // More furniture, in a folder for each class.
   // The furniture to label. The rest is clutter. Empty takes the classes that the recipes label.
   std::vector<std::string> classes;
   double max_floor_area_m2 = 0;  // Of a whole scan. Zero leaves it to the recipes.

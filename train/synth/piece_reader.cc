@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "server/model/checkpoint/config.h"
+#include "train/labelled_scan.h"
 
 namespace sope::synth {
 namespace {
@@ -32,8 +34,9 @@ PieceReader::PieceReader(const JsonReader& pieces, Scope room)
     if (!piece["class"].present()) continue;
     const std::string label = piece["class"].String();
     piece["class"].Require(
-        IsPlainName(label) && label != "wall" && label != "door" && label != "window",
-        "must be letters, digits, _ and -, and not wall, door or window");
+        IsPlainName(label) && IsCategoryName(label) && !IsLayoutClass(label),
+        "must be a name such as floor_lamp, of letters, digits, _ and -, and not wall, door or "
+        "window");
     if (label != kClutter) classes.insert(label);
   }
   classes_.assign(classes.begin(), classes.end());

@@ -14,7 +14,7 @@
 #include "core/script.h"
 #include "core/status_macros.h"
 #include "io/file.h"
-#include "train/data/folder_lock.h"
+#include "train/folder_lock.h"
 
 namespace sope {
 namespace {

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/scene.h"
 
 namespace sope {
+
+// The classes of a layout, which no box may have.
+inline constexpr auto kLayoutClasses = std::to_array<std::string_view>({"wall", "door", "window"});
+
+inline bool IsLayoutClass(std::string_view name) {
+  return std::ranges::find(kLayoutClasses, name) != kLayoutClasses.end();
+}
 
 // A cloud in metres with z up, and what it shows.
 struct LabelledScan {
@@ -15,7 +24,7 @@ struct LabelledScan {
   std::vector<std::array<float, 3>> points;
   std::vector<std::array<uint8_t, 3>> colors;  // One for each point, or none.
   Scene labels;
-  // The classes that `labels` marks wherever they show, "wall", "door" and "window" among them.
+  // The classes that `labels` marks wherever they show, perhaps with the layout's.
   std::vector<std::string> classes;
 };
 
