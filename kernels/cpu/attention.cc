@@ -87,26 +87,30 @@ class QueryTile {
     std::array<float*, kTileQueries> scores;
     for (size_t q = 0; q < count_; ++q) scores[q] = &scratch[q * stride];
 
-    for (int first = 0; first < slots_; first += kPageSlots) {
+    // A few queries wait for memory, and pages lie apart, so each product fetches the next one's.
+    const int pages = CeilDiv(slots_, kPageSlots);
+    for (int p = 0, first = 0; p < pages; ++p, first += kPageSlots) {
       Multiply({.in = std::span(queries_).first(count_),
-                .right = page(first / kPageSlots).keys(),
+                .right = page(p).keys(),
                 .depth = head_dim,
                 .cols = RoundUp(std::min(kPageSlots, slots_ - first), kPanelCols),
                 .out = scores,
                 .out_offset = first,
-                .accumulate = false});
+                .accumulate = false,
+                .upcoming = (p + 1 < pages ? page(p + 1).keys() : page(0).values()).words});
     }
     const float scale = 1 / std::sqrt(static_cast<float>(head_dim));
     std::array<float, kTileQueries> sums;
     for (size_t q = 0; q < count_; ++q) sums[q] = Weigh(scores[q], slots_, sees_[q], scale);
-    for (int first = 0; first < slots_; first += kPageSlots) {
+    for (int p = 0, first = 0; p < pages; ++p, first += kPageSlots) {
       Multiply({.in = std::span(scores).first(count_),
                 .in_offset = first,
-                .right = page(first / kPageSlots).values(),
+                .right = page(p).values(),
                 .depth = std::min(kPageSlots, slots_ - first),
                 .cols = head_dim,
                 .out = outs_,
-                .accumulate = first > 0});
+                .accumulate = p > 0,
+                .upcoming = page(std::min(p + 1, pages - 1)).values().words});
     }
     for (size_t q = 0; q < count_; ++q) {
       const float share = 1 / sums[q];

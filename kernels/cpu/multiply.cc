@@ -21,7 +21,7 @@ using Words = hn::RebindToUnsigned<Floats>;
 using Vector = hn::Vec<Floats>;
 constexpr int kLanes = hn::MaxLanes(Floats());
 constexpr int kAccumulators = kLanes == 16 ? 24 : 12;  // What the register file has room for.
-constexpr int kPrefetchWords = 256;
+constexpr int kPrefetchWords = 1024;  // What a full strip reads while memory answers.
 
 template <bool kBf16, int kHalf>
 HWY_INLINE Vector LoadRight(const float* words) {
@@ -43,7 +43,9 @@ HWY_INLINE void KeepInRegister([[maybe_unused]] Vector& sum) {
 template <bool kBf16, int kRows, int kVectors>
 class Tile {
  public:
-  HWY_INLINE Tile(const Product& p, size_t row, int col) : stride_(p.right.panel_words) {
+  HWY_INLINE Tile(const Product& p, size_t row, int col)
+      : stride_(p.right.panel_words),
+        ahead_(p.upcoming != nullptr ? p.upcoming - p.right.words : kPrefetchWords) {
     right_ = p.right.words + col / kPanelCols * stride_ + col % kPanelCols;
     HWY_UNROLL(8)
     for (int r = 0; r < kRows; ++r) {
@@ -60,7 +62,7 @@ class Tile {
     for (ptrdiff_t k = 0; k < depth; k += kBf16 ? 2 : 1, right_ += kPanelCols) {
       HWY_UNROLL(8)
       for (int n = 0; n < kVectors * kLanes; n += kPanelCols) {
-        hwy::Prefetch(Right(n) + kPrefetchWords);
+        hwy::Prefetch(Right(n) + ahead_);
       }
       Step<0>(k);
       if constexpr (kBf16) Step<1>(k + 1);
@@ -105,6 +107,7 @@ class Tile {
   }
 
   int64_t stride_;
+  int64_t ahead_;
   const float* right_;
   std::array<const float*, kRows> in_;
   std::array<std::array<Vector, kVectors>, kRows> sums_;

@@ -38,6 +38,8 @@ struct Product {
   std::span<float* const> out;
   int out_offset = 0;
   bool accumulate = true;
+  // Fetched meanwhile, if set: a right-hand side of the same layout that will be read next.
+  const float* upcoming = nullptr;
 };
 
 void Multiply(const Product& product);

@@ -40,7 +40,7 @@ absl::StatusOr<std::unique_ptr<Network>> LoadOnCpu(const Checkpoint& checkpoint,
                          .lanes = kLanes,
                          .pages = CountPages(decoder, kv_bytes, sizeof(float)),
                          .budget = {.shared_rows = cpu::kStripRows,
-                                    .rows_each = 1,
+                                    .rows_each = 2,  // Reading its KV cache outweighs a guess.
                                     .prefill_rows = 384,
                                     .max_rows = kMaxRows,
                                     .sequences = std::max(cpu::kStripRows, cpu::CountThreads()),
