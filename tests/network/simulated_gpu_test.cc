@@ -93,7 +93,7 @@ TEST(SimulatedGpu, AFaultyOneIsRefusedOrPassedOver) {
   const absl::Cleanup mend = [] { simulated::forgets_bias = false; };
   const Checkpoint checkpoint = Checkpoint::Open(kTiny.checkpoint).value();
   EXPECT_THAT(Network::Load(checkpoint, {.device = "cuda"}),
-              StatusIs(absl::StatusCode::kFailedPrecondition, HasSubstr("Project (stage 0)")));
+              StatusIs(absl::StatusCode::kInternal, HasSubstr("Project (stage 0)")));
   EXPECT_THAT(Network::Load(checkpoint, {.device = "auto"}).value()->traits().device,
               testing::StartsWith("cpu"));
 }

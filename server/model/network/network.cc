@@ -36,7 +36,10 @@ Loaded Network::Load(const Checkpoint& checkpoint, const NetworkOptions& options
   // An invalid argument is no fault of the GPU's.
   if (network.ok() || absl::IsInvalidArgument(network.status())) return network;
   const std::string_view why = network.status().message();
-  if (device.kind == kCuda) return DeviceName::Unusable(index, why);
+  if (device.kind == kCuda) {
+    const absl::Status unusable = DeviceName::Unusable(index, why);
+    return probe.ok() ? absl::Status(network.status().code(), unusable.message()) : unusable;
+  }
   LOG_IF(WARNING, !absl::IsNotFound(probe)) << "using the CPU, and not the GPU: " << why;
   return Attempt(checkpoint, on_cpu);
 }
