@@ -15,3 +15,18 @@ else()
 endif()
 find_package(gRPC CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+
+# An Abseil that was built with NDEBUG, as conda's is, may lack what its headers call without it.
+if(NOT CMAKE_BUILD_TYPE MATCHES "Rel")
+  include(CheckCXXSourceCompiles)
+  block()
+    set(CMAKE_REQUIRED_LIBRARIES absl::synchronization)
+    check_cxx_source_compiles([[
+      #include "absl/synchronization/mutex.h"
+      int main() { absl::Mutex mutex; }
+    ]] SOPE_ABSEIL_LINKS_WITHOUT_NDEBUG)
+  endblock()
+  if(NOT SOPE_ABSEIL_LINKS_WITHOUT_NDEBUG)
+    add_compile_definitions(NDEBUG)
+  endif()
+endif()

@@ -53,7 +53,8 @@ def test_the_archive_runs_wherever_it_is_unpacked(checkout, tmp_path):
     (folder,) = tmp_path.iterdir()
     sope = on_a_bare_machine("/my tools/bin/sope", {"/my tools": folder})
     check_the_main_job(sope, "/my tools/share/sope/room.ply")
-    assert list(folder.glob("share/sope/licenses/libgrpc-*/*"))
+    for package in ["libgrpc", "libstdcxx"]:
+        assert list(folder.glob(f"share/sope/licenses/{package}-*/*")), package
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="this machine has no dpkg")
