@@ -61,6 +61,17 @@ function(sope_sanitize directory)
   endforeach()
 endfunction()
 
+# These four checks would keep the matrix product's sums out of registers, and the model would spend
+# nearly all of its time there. Its reads and writes are still checked.
+function(sope_spare_registers)
+  set_property(SOURCE "${PROJECT_SOURCE_DIR}/kernels/cpu/multiply.cc" TARGET_DIRECTORY sope_kernels
+    APPEND PROPERTY COMPILE_OPTIONS -O3 -fno-sanitize-address-use-after-scope
+    -fno-sanitize=pointer-overflow,alignment,object-size)
+endfunction()
+if(SOPE_SERVER AND SOPE_SANITIZER STREQUAL "address")
+  cmake_language(DEFER CALL sope_spare_registers)
+endif()
+
 add_custom_target(sanitized)
 file(REMOVE "${PROJECT_BINARY_DIR}/suites")
 cmake_language(DEFER CALL sope_sanitize "${PROJECT_SOURCE_DIR}")
