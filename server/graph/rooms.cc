@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "server/graph/basins.h"
 #include "server/graph/distance.h"
@@ -141,8 +142,21 @@ double HeightOf(std::vector<uint16_t> tops_cm) {
   return *chosen / 100.0;
 }
 
+// The first, row by row, of the room's cells that straight steps reach from `heart`. The room's
+// very first may be a scrap that hangs on by a corner, whose outline is not the room's.
+int FirstCellOfBody(const Raster<int>& rooms, int heart, Mask& visited) {
+  std::vector<int> body = {heart};
+  visited[heart] = 1;
+  for (size_t i = 0; i < body.size(); ++i) {
+    const int cell = body[i];
+    for (const int next : {cell - 1, cell + 1, cell - rooms.width, cell + rooms.width}) {
+      if (rooms[next] == rooms[heart] && std::exchange(visited[next], 1) == 0) body.push_back(next);
+    }
+  }
+  return std::ranges::min(body);
+}
+
 struct Region {
-  int first_cell = -1;
   int cells = 0;
   int open_edges = 0;  // Of cells, toward anything but a wall.
   std::vector<uint16_t> tops_cm;
@@ -153,7 +167,7 @@ std::vector<Region> MeasureRegions(const StoreyPlan& plan, const Mask& walls, in
   for (int cell = 0; cell < walls.size(); ++cell) {
     if (plan.rooms[cell] < 0) continue;
     Region& region = regions[plan.rooms[cell]];
-    if (region.cells++ == 0) region.first_cell = cell;
+    ++region.cells;
     region.tops_cm.push_back(plan.columns[cell].top_cm);
     for (const int next : {cell - 1, cell + 1, cell - walls.width, cell + walls.width}) {
       if (walls[next] != 0) {
@@ -219,10 +233,12 @@ FoundRooms FindRooms(StoreyPlan& plan, std::span<const ObjectNode> objects, int 
   FoundRooms found;
   std::vector<Region> regions = MeasureRegions(plan, walls, std::ssize(basins.summits));
   std::vector<int> numbers(regions.size(), -1);
+  Mask visited(walls.width, walls.height);
   for (int i = 0; i < std::ssize(regions); ++i) {
     Region& region = regions[i];
     if (region.cells * kCellM2 < kLeastRoomM2) continue;
-    const std::vector<Vector2d> outline = OutlineOf(plan, region.first_cell);
+    const std::vector<Vector2d> outline =
+        OutlineOf(plan, FirstCellOfBody(plan.rooms, basins.summits[i], visited));
     RoomNode room = {.area = SignedArea(outline),
                      .height = HeightOf(std::move(region.tops_cm)),
                      .closed = region.open_edges <= kMostOpenEdges};

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 #include <set>
 
 #include "core/transform.h"
@@ -62,6 +63,26 @@ TEST(Rooms, FollowTheWallsAtAnyAngleAndFarFromTheOrigin) {
       EXPECT_NEAR(room.height, Home::kHeightM, 0.1);
       EXPECT_NEAR(room.polygon[0].z(), 300, 0.01);
     }
+  }
+}
+
+// Ragged edges leave scraps of floor that touch the room only at a corner.
+TEST(Rooms, AreFoundHoweverRaggedTheirOpenSideIs) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Home home(seed);
+    home.spacing_m = 0.05;
+    home.AddFloor({0, 0}, {3, 2});
+    std::mt19937 random(seed);
+    std::uniform_real_distribution<double> unit;
+    const double from = 3 * unit(random);
+    home.AddWall({from, 0.4 * unit(random)}, {3, 0.4 * unit(random)});
+    home.AddWall({from + 0.2, -0.3}, {from + (0.6 * unit(random)), 0.6});
+    home.AddFloor({from - 0.5, -0.3 * unit(random)}, {from + 1, 0});
+    home.AddObject(BoxAt("table", {1.5, 1.3}, {0.5, 0.5, 0.7}));
+    const Graph graph = home.Build();
+    ASSERT_GE(graph.objects[0].room, 0);
+    EXPECT_GT(RoomOf(graph, 0).area, 3);
   }
 }
 
