@@ -1,18 +1,16 @@
 #include "server/cloud/level.h"
 
-#include <algorithm>
 #include <cmath>
-#include <vector>
+#include <optional>
 
 #include "core/packed_cloud.h"
 #include "kernels/cloud/voxelize.h"
 #include "kernels/cpu/machine.h"
-#include "kernels/cpu/parallel.h"
+#include "server/cloud/gather.h"
 
 namespace sope {
 namespace {
 
-constexpr int kGrain = 16384;
 constexpr int kLargePoints = 400'000;  // Fewer cost less to carry than to thin.
 
 template <typename T>
@@ -28,27 +26,13 @@ Cloud LevelPoints(const PointView& points, const Eigen::Vector3d& origin, const 
   const Eigen::Matrix3f linear = (frame.scale * frame.levelled_from_scaled.linear()).cast<float>();
   const Eigen::Vector3f shift = (frame.levelled_from_scaled * (frame.scale * origin)).cast<float>();
 
-  // Each run packs its own points to its front. Then the gaps between runs are closed.
-  const int count = static_cast<int>(points.count);
-  Cloud cloud(count);
-  std::vector<int> kept(CeilDiv(count, kGrain));
-  cpu::ParallelFor(count, kGrain, [&](int first, int last) {
-    int next = first;
-    for (int i = first; i < last; ++i) {
-      const Eigen::Vector3f offset =
-          (Eigen::Vector3d(points.Position(i).data()) - origin).cast<float>();
-      if (!premises.Contains(offset)) continue;  // Nor does it contain a NaN.
-      cloud[next++] = PointOf<float>(linear * offset + shift, points.Color(i));
-    }
-    kept[first / kGrain] = next - first;
-  });
-  auto end = cloud.begin();
-  for (int run = 0; run < std::ssize(kept); ++run) {
-    const auto first = cloud.begin() + run * kGrain;
-    end = end == first ? end + kept[run] : std::copy(first, first + kept[run], end);
-  }
-  cloud.erase(end, cloud.end());
-  return cloud;
+  return Gather<CloudPoint>(
+      static_cast<int>(points.count), [&](int i) -> std::optional<CloudPoint> {
+        const Eigen::Vector3f offset =
+            (Eigen::Vector3d(points.Position(i).data()) - origin).cast<float>();
+        if (!premises.Contains(offset)) return std::nullopt;  // Nor does it contain a NaN.
+        return PointOf<float>(linear * offset + shift, points.Color(i));
+      });
 }
 
 Cloud ThinIfLarge(Cloud cloud) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "server/cloud/axes.h"
@@ -101,7 +102,11 @@ Premises TrimAtOuterWalls(Premises premises, std::span<const Facet> facets,
   const float tolerance = std::max(Quantile(turned, 0.5, SpacingOf),
                                    kLeastTolerance * BoundsOf(turned).sizes().minCoeff());
   const float depth = kWallDepth * tolerance;
-  const Reflections reflections(points, premises.axes, premises.box, tolerance);
+  // It reads every point, and most scans have no wall that calls for it.
+  auto reflections = [&, box = premises.box,
+                      made = std::optional<Reflections>()]() mutable -> const Reflections& {
+    return made ? *made : made.emplace(points, premises.axes, box, tolerance);
+  };
 
   for (int side = 0; side < 6; ++side) {
     const int axis = side / 2;
@@ -116,7 +121,7 @@ Premises TrimAtOuterWalls(Premises premises, std::span<const Facet> facets,
       if (beyond.size() > before.size()) break;
       if (beyond.size() < kLeastBeyond) continue;
       const bool is_ghost =
-          IsFaint(before, beyond, axis, sign * wall) && reflections.Explain(beyond, normal, wall);
+          IsFaint(before, beyond, axis, sign * wall) && reflections().Explain(beyond, normal, wall);
       if (!is_ghost && !IsStreet(before, beyond, axis)) continue;
       (sign > 0 ? premises.box.max() : premises.box.min())[axis] = sign * (wall + depth);
       turned.erase(split, turned.end());

@@ -3,4 +3,4 @@ sope_library(sope_pipeline
           drift.cc engine_reader.cc graph_step.cc perceive.cc pipeline.cc storeys.cc survey.cc
           tiles.cc views.cc workers.cc working_memory.cc
   PUBLIC sope_admission sope_cloud sope_core absl::any_invocable absl::time
-  PRIVATE sope_engine sope_graph sope_scene absl::flat_hash_set absl::synchronization)
+  PRIVATE sope_engine sope_graph sope_kernels sope_scene absl::flat_hash_set absl::synchronization)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "absl/time/clock.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
+#include "server/cloud/gather.h"
 #include "server/graph/build.h"
 #include "server/graph/extent.h"
 #include "server/pipeline/storeys.h"
@@ -24,17 +26,12 @@ void TakePoints(const PointView& points, const Eigen::Affine3d& levelled_from_cl
   const Eigen::AlignedBox3d extent = FindExtent(points, levelled_from_cloud, scene);
   if (extent.isEmpty()) return;
   input.origin = extent.center();
-  Cloud cloud;
-  cloud.reserve(points.count);
-  for (int64_t i = 0; i < points.count; ++i) {
-    const auto [x, y, z] = points.Position(i);
-    const Eigen::Vector3d point = levelled_from_cloud * Eigen::Vector3d(x, y, z);
-    if (extent.contains(point)) cloud.push_back({(point - input.origin).cast<float>()});
-  }
-  for (const Cloud& storey : SplitStoreys(std::move(cloud))) {
-    std::vector<Eigen::Vector3f>& positions = input.storeys.emplace_back(storey.size());
-    std::ranges::transform(storey, positions.begin(), &CloudPoint::position);
-  }
+  const auto take = [&](int i) -> std::optional<Eigen::Vector3f> {
+    const Eigen::Vector3d point = levelled_from_cloud * Eigen::Vector3d(points.Position(i).data());
+    if (!extent.contains(point)) return std::nullopt;
+    return (point - input.origin).cast<float>();
+  };
+  input.storeys = SplitStoreys(Gather<Eigen::Vector3f>(static_cast<int>(points.count), take));
 }
 
 // The upright box around a caller's, which may lie any way up. It turns with the flattest axis.

@@ -27,8 +27,8 @@ struct GraphHistory {
 };
 
 // Sets `perception.graph` from its scene and frame, and adds to its warnings and times. `points`
-// are the whole cloud, in the caller's frame and unit. It computes on the caller's thread, for
-// milliseconds a room. INVALID_ARGUMENT for floors that are larger than a graph's limit.
+// are the whole cloud, in the caller's frame and unit. It blocks for milliseconds a room.
+// INVALID_ARGUMENT for floors that are larger than a graph's limit.
 absl::Status AddGraph(const PointView& points, const GraphSettings& settings,
                       Perception& perception, GraphHistory* history = nullptr);
 

@@ -1,4 +1,4 @@
-// From a cloud to its Perception, on the caller's thread.
+// From a cloud to its Perception. These block until it is there.
 #pragma once
 
 #include "absl/status/statusor.h"

@@ -2,11 +2,10 @@
 
 #include <Eigen/Geometry>
 #include <algorithm>
-#include <array>
+#include <cstdint>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "server/pipeline/tiles.h"
 
 namespace sope {
 namespace {
@@ -23,20 +22,27 @@ constexpr int kThickestSlab = 7;  // From a ceiling to the floor above it.
 constexpr int kFloorOverWalls = 2;    // A floor covers at least this many times what its walls do.
 constexpr int kLeastFloorCells = 64;  // 4 square metres.
 
+const Eigen::Vector3f& PositionOf(const Eigen::Vector3f& position) { return position; }
+const Eigen::Vector3f& PositionOf(const CloudPoint& point) { return point.position; }
+
 // How many cells of the floor plan have a point in each slice or the next. A floor that straddles
 // two slices then counts whole.
-std::vector<int> AreaByHeight(const Cloud& cloud, const Eigen::AlignedBox3f& bounds) {
+template <typename Point>
+std::vector<int> AreaByHeight(const std::vector<Point>& points, const Eigen::AlignedBox3f& bounds) {
   const Eigen::Array3f cell_size(kCellM, kCellM, kSliceM);
-  absl::flat_hash_set<std::array<int, 3>> cells;
-  for (const CloudPoint& point : cloud) {
-    const Eigen::Array3i cell =
-        ((point.position - bounds.min()).array() / cell_size).min(kMaxSlices).cast<int>();
-    cells.insert({cell.x(), cell.y(), cell.z()});
+  constexpr int64_t kSide = kMaxSlices + 1;
+  absl::flat_hash_set<int64_t> cells;  // Numbered with height last, so the one below is one less.
+  for (const Point& point : points) {
+    const Eigen::Array3i cell = ((PositionOf(point) - bounds.min()).array() / cell_size)
+                                    .min(kMaxSlices)
+                                    .template cast<int>();
+    cells.insert((((cell.x() * kSide) + cell.y()) * kSide) + cell.z());
   }
-  std::vector<int> area(kMaxSlices + 1);
-  for (const auto& [x, y, z] : cells) {
+  std::vector<int> area(kSide);
+  for (const int64_t cell : cells) {
+    const int64_t z = cell % kSide;
     ++area[z];
-    if (z > 0 && !cells.contains({x, y, z - 1})) ++area[z - 1];
+    if (z > 0 && !cells.contains(cell - 1)) ++area[z - 1];
   }
   return area;
 }
@@ -58,27 +64,35 @@ std::vector<int> FindFloors(const std::vector<int>& area) {
   return floors;
 }
 
-}  // namespace
-
-std::vector<Cloud> SplitStoreys(Cloud cloud) {
-  const Eigen::AlignedBox3f bounds = BoundsOf(cloud).cast<float>();
+template <typename Point>
+std::vector<std::vector<Point>> Split(std::vector<Point> points) {
+  Eigen::AlignedBox3f bounds;
+  for (const Point& point : points) bounds.extend(PositionOf(point));
   std::vector<float> cuts;
-  if (!cloud.empty() && bounds.sizes().z() > (kLeastStorey + kHeadHeight) * kSliceM) {
-    for (const int floor : FindFloors(AreaByHeight(cloud, bounds))) {
+  if (!points.empty() && bounds.sizes().z() > (kLeastStorey + kHeadHeight) * kSliceM) {
+    for (const int floor : FindFloors(AreaByHeight(points, bounds))) {
       cuts.push_back(bounds.min().z() + (static_cast<float>(floor - 1) * kSliceM));
     }
   }
   if (!cuts.empty()) cuts.erase(cuts.begin());  // Nothing is under the lowest.
 
-  std::vector<Cloud> storeys(cuts.size() + 1);
+  std::vector<std::vector<Point>> storeys(cuts.size() + 1);
   if (cuts.empty()) {
-    storeys.front() = std::move(cloud);
+    storeys.front() = std::move(points);
     return storeys;
   }
-  for (const CloudPoint& point : cloud) {
-    storeys[std::ranges::upper_bound(cuts, point.position.z()) - cuts.begin()].push_back(point);
+  for (const Point& point : points) {
+    storeys[std::ranges::upper_bound(cuts, PositionOf(point).z()) - cuts.begin()].push_back(point);
   }
   return storeys;
+}
+
+}  // namespace
+
+std::vector<Cloud> SplitStoreys(Cloud cloud) { return Split(std::move(cloud)); }
+
+std::vector<std::vector<Eigen::Vector3f>> SplitStoreys(std::vector<Eigen::Vector3f> positions) {
+  return Split(std::move(positions));
 }
 
 }  // namespace sope

@@ -1,7 +1,9 @@
 #include "server/pipeline/survey.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -9,6 +11,7 @@
 #include "absl/time/clock.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
+#include "kernels/cpu/parallel.h"
 #include "server/pipeline/drift.h"
 #include "server/pipeline/storeys.h"
 #include "server/pipeline/tiles.h"
@@ -41,6 +44,13 @@ Draft Settle(const Tile& tile, std::span<const Sighting> views, double voxel_m) 
   return Refine(Vote(drafts), ViewOf(tile.cloud), voxel_m);
 }
 
+// Returns the way back.
+Eigen::Affine3d Level(Tile& tile) {
+  const Eigen::Isometry3d tile_from_scan = UndoDrift(tile.cloud);
+  tile.cloud = Moved(std::move(tile.cloud), tile_from_scan);
+  return tile_from_scan.inverse();
+}
+
 class Surveyor {
  public:
   Surveyor(const SurveyOptions& options, Reader& reader) : options_(options), reader_(reader) {}
@@ -52,29 +62,29 @@ class Surveyor {
     for (size_t first = 0; first < tiles.size(); first += kTilesPerBatch) {
       const auto batch =
           std::span(tiles).subspan(first, std::min(kTilesPerBatch, tiles.size() - first));
-      std::vector<Eigen::Affine3d> scan_from_tile(batch.size(), Eigen::Affine3d::Identity());
-      for (size_t i = 0; i < batch.size() && !whole_scan; ++i) {
-        const Eigen::Isometry3d tile_from_scan = UndoDrift(batch[i].cloud);
-        batch[i].cloud = Moved(std::move(batch[i].cloud), tile_from_scan);
-        scan_from_tile[i] = tile_from_scan.inverse();
+      const int count = static_cast<int>(batch.size());
+      std::vector<Eigen::Affine3d> scan_from_tile(count, Eigen::Affine3d::Identity());
+      if (!whole_scan) {
+        cpu::ParallelFor(count, 1,
+                         [&](int i, int /*last*/) { scan_from_tile[i] = Level(batch[i]); });
       }
-      SOPE_ASSIGN_OR_RETURN(const auto sightings, ReadViews(batch, options_.views, reader_));
 
+      SOPE_ASSIGN_OR_RETURN(const auto sightings, ReadViews(batch, options_.views, reader_));
       const absl::Time began = absl::Now();
-      for (size_t i = 0; i < batch.size(); ++i) {
-        const Tile tile = std::move(batch[i]);
+      std::vector<Outcome> outcomes(count);
+      cpu::ParallelFor(count, 1, [&](int i, int /*last*/) {
+        outcomes[i] = Conclude(batch[i], sightings[i], scan_from_tile[i], may_halve);
+        batch[i] = {};
+      });
+      for (int i = 0; i < count; ++i) {
         KeepIfFullest(sightings[i]);
         NoteRefusals(sightings[i]);
-        const bool crowded = IsCrowded(tile, sightings[i]);
-        if (crowded && may_halve) {
-          if (auto sides = Halve({Moved(tile.cloud, scan_from_tile[i]), tile.core})) {
-            std::ranges::move(*sides, std::back_inserter(halves));
-            continue;
-          }
+        if (auto& sides = outcomes[i].halves) {
+          std::ranges::move(*sides, std::back_inserter(halves));
+        } else {
+          patches_.push_back(std::move(outcomes[i].patch));
+          survey_.truncated |= outcomes[i].crowded;
         }
-        const Draft draft = Settle(tile, sightings[i], options_.voxel_m);
-        patches_.push_back({tile.core, Transformed(draft, scan_from_tile[i])});
-        survey_.truncated |= crowded;
       }
       survey_.finishing += absl::Now() - began;
     }
@@ -89,6 +99,25 @@ class Surveyor {
   }
 
  private:
+  struct Outcome {
+    bool crowded = false;
+    std::optional<std::array<Tile, 2>> halves;  // To be read again,
+    Patch patch;                                // or else what the tile holds.
+  };
+
+  [[nodiscard]] Outcome Conclude(const Tile& tile, std::span<const Sighting> views,
+                                 const Eigen::Affine3d& scan_from_tile, bool may_halve) const {
+    Outcome outcome = {.crowded = IsCrowded(tile, views)};
+    if (outcome.crowded && may_halve) {
+      outcome.halves = Halve({Moved(tile.cloud, scan_from_tile), tile.core});
+    }
+    if (!outcome.halves) {
+      outcome.patch = {tile.core,
+                       Transformed(Settle(tile, views, options_.voxel_m), scan_from_tile)};
+    }
+    return outcome;
+  }
+
   void NoteRefusals(std::span<const Sighting> views) {
     for (const Sighting& view : views) {
       read_any_ |= view.refusal.ok();

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <iterator>
 #include <utility>
+
+#include "kernels/cpu/parallel.h"
 
 namespace sope {
 namespace {
@@ -31,16 +34,17 @@ struct Cut {
 using Columns = Eigen::Array<uint32_t, Eigen::Dynamic, Eigen::Dynamic>;
 
 Columns Rasterize(const Cloud& cloud, const Eigen::AlignedBox3d& bounds, int axis) {
-  const auto cell_of = [&](const Eigen::Vector3d& offset) -> Eigen::Array3i {
-    return Eigen::Array3d(offset[1 - axis] / kAlongM, offset[axis] / kAcrossM, offset.z() / kBandM)
-        .min(Eigen::Array3d(kMaxCells, kMaxCells, 31))
-        .cast<int>();
+  const auto cell_of = [](float offset, double size, float last) {
+    return static_cast<int>(std::min(offset * static_cast<float>(1 / size), last));
   };
-  const Eigen::Array3i last = cell_of(bounds.sizes());
-  Columns columns = Columns::Zero(last.x() + 1, last.y() + 1);
+  const Eigen::Vector3f corner = bounds.min().cast<float>();
+  const Eigen::Vector3f sides = bounds.max().cast<float>() - corner;
+  Columns columns = Columns::Zero(cell_of(sides[1 - axis], kAlongM, kMaxCells) + 1,
+                                  cell_of(sides[axis], kAcrossM, kMaxCells) + 1);
   for (const CloudPoint& point : cloud) {
-    const Eigen::Array3i cell = cell_of(point.position.cast<double>() - bounds.min());
-    columns(cell.x(), cell.y()) |= 1U << cell.z();
+    const auto offset = [&](int i) { return point.position[i] - corner[i]; };
+    columns(cell_of(offset(1 - axis), kAlongM, kMaxCells),
+            cell_of(offset(axis), kAcrossM, kMaxCells)) |= 1U << cell_of(offset(2), kBandM, 31);
   }
   return columns;
 }
@@ -77,19 +81,23 @@ Cut FindCut(const Tile& tile, const Eigen::AlignedBox3d& bounds, int axis) {
 std::optional<Cut> FindCut(const Tile& tile) {
   if (tile.cloud.empty()) return std::nullopt;
   const Eigen::AlignedBox3d bounds = BoundsOf(tile.cloud);
-  const Cut cut =
-      std::ranges::min({FindCut(tile, bounds, 0), FindCut(tile, bounds, 1)}, {}, &Cut::cost);
+  std::array<Cut, 2> cuts;
+  cpu::ParallelFor(2, 1, [&](int axis, int /*last*/) { cuts[axis] = FindCut(tile, bounds, axis); });
+  const Cut cut = std::ranges::min(cuts, {}, &Cut::cost);
   return std::isfinite(cut.cost) ? std::optional(cut) : std::nullopt;
 }
 
 std::array<Tile, 2> Apply(const Cut& cut, const Tile& tile) {
   std::array<Tile, 2> sides = {Tile{.core = tile.core}, Tile{.core = tile.core}};
   sides[0].core.max()[cut.axis] = sides[1].core.min()[cut.axis] = cut.at;
-  for (const CloudPoint& point : tile.cloud) {
-    const double beyond = point.position[cut.axis] - cut.at;
-    if (beyond < cut.overlap) sides[0].cloud.push_back(point);
-    if (beyond >= -cut.overlap) sides[1].cloud.push_back(point);
-  }
+  cpu::ParallelFor(2, 1, [&](int side, int /*last*/) {
+    const auto is_its = [&](const CloudPoint& point) {
+      const double beyond = point.position[cut.axis] - cut.at;
+      return side == 0 ? beyond < cut.overlap : beyond >= -cut.overlap;
+    };
+    sides[side].cloud.reserve(std::ranges::count_if(tile.cloud, is_its));
+    std::ranges::copy_if(tile.cloud, std::back_inserter(sides[side].cloud), is_its);
+  });
   return sides;
 }
 

@@ -2,12 +2,12 @@
 
 #include <Eigen/Geometry>
 #include <array>
-#include <deque>
 #include <numbers>
 #include <utility>
 
 #include "core/status_macros.h"
 #include "core/transform.h"
+#include "kernels/cpu/parallel.h"
 
 namespace sope {
 namespace {
@@ -53,17 +53,22 @@ Eigen::Affine3d ViewFromTile(const View& view, const Eigen::Vector2d& sides, boo
 absl::StatusOr<std::vector<std::vector<Sighting>>> ReadViews(std::span<const Tile> tiles,
                                                              const ViewOptions& options,
                                                              Reader& reader) {
-  std::deque<Cloud> copies;
-  std::vector<PointView> batch;
   std::vector<Eigen::Affine3d> moves;
   for (const Tile& tile : tiles) {
     const Eigen::Vector2d sides = BoundsOf(tile.cloud).sizes().head<2>();
     for (int i = 0; i < options.count; ++i) {
       moves.push_back(ViewFromTile(kViews[i], sides, options.oblique));
-      if (i > 0) copies.push_back(Moved(tile.cloud, moves.back()));
-      batch.push_back(ViewOf(i > 0 ? copies.back() : tile.cloud));
     }
   }
+  std::vector<Cloud> copies(moves.size());
+  std::vector<PointView> batch(moves.size());
+  cpu::ParallelFor(static_cast<int>(moves.size()), 1, [&](int i, int /*last*/) {
+    const Cloud& cloud = tiles[i / options.count].cloud;
+    const bool as_it_is = i % options.count == 0;
+    if (!as_it_is) copies[i] = Moved(cloud, moves[i]);
+    batch[i] = ViewOf(as_it_is ? cloud : copies[i]);
+  });
+
   SOPE_ASSIGN_OR_RETURN(std::vector<Sighting> sightings, reader.Read(batch));
 
   std::vector<std::vector<Sighting>> by_tile(tiles.size());
