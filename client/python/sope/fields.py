@@ -48,7 +48,7 @@ def _value(field: Any, value: Any) -> Any:
 def _enum(field: Any, word: str) -> str:
     unspecified, *names = (value.name for value in field.enum_type.values)
     prefix = unspecified.removesuffix("UNSPECIFIED")
-    name = prefix + word.upper().removeprefix(prefix)
+    name: str = prefix + word.upper().removeprefix(prefix)
     if name not in (unspecified, *names):
         words = ", ".join(name.removeprefix(prefix).lower() for name in names)
         raise ValueError(f"{field.name} is one of {words}, not {word!r}")
