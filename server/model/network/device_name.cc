@@ -1,6 +1,7 @@
 #include "server/model/network/device_name.h"
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "core/invalid.h"
 
 namespace sope {
@@ -18,7 +19,7 @@ absl::StatusOr<DeviceName> DeviceName::Parse(std::string_view name) {
 
 absl::Status DeviceName::Unusable(int index, std::string_view why) {
   return absl::FailedPreconditionError(
-      absl::StrFormat("cannot use cuda:%d: %s; --device cpu needs no GPU", index, why));
+      absl::StrCat("cannot use cuda:", index, ": ", why, "; --device cpu needs no GPU"));
 }
 
 }  // namespace sope

@@ -27,7 +27,9 @@ std::map<const std::byte*, size_t>& DeviceBlocks() {
 bool OnDevice(const void* address) {
   const auto* at = static_cast<const std::byte*>(address);
   auto block = DeviceBlocks().upper_bound(at);
-  return block != DeviceBlocks().begin() && (--block, at < block->first + block->second);
+  if (block == DeviceBlocks().begin()) return false;
+  --block;
+  return at < block->first + block->second;
 }
 
 // Full of NaN, and ending at a page that faults.
@@ -49,7 +51,7 @@ void Free(void* block) {
 }
 
 template <typename T, typename Value>
-cudaError_t Give(T* out, Value value) {
+cudaError_t Give(T* out, const Value& value) {
   *out = value;
   return cudaSuccess;
 }

@@ -32,8 +32,7 @@ void Finish(const Kernel& kernel, Block& block) {
 // A kernel, and the overlapped ones that follow it. The first block of each starts before any ends.
 void RunChain(std::span<const Work> chain) {
   for (size_t i = 0; i < chain.size(); ++i) {
-    const Kernel& kernel = std::get<Kernel>(chain[i]);
-    KeptBlock(i).Start(kernel, {});
+    KeptBlock(i).Start(std::get<Kernel>(chain[i]), {});
     if (i > 0) KeptBlock(i).Run(/*early=*/true);
   }
   for (size_t i = 0; i < chain.size(); ++i) Finish(std::get<Kernel>(chain[i]), KeptBlock(i));
