@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <csignal>
 #include <format>
 #include <iostream>
@@ -133,6 +134,29 @@ TEST(Replicas, AStreamOutlivesAKillAndADrainWithItsFramesAndIds) {
   }
   EXPECT_THAT(numbers, testing::ElementsAre(1, 2, 3, 4));
   EXPECT_THAT(stream->Send(Chunk(0, 1)), StatusIs(kFailedPrecondition));
+}
+
+TEST(Replicas, AStreamOutlivesABadFrameAndItsMapOutlivesABadRequest) {
+  const Replica replica;
+  const Client client(Connect(replica.address()));
+  v1::OpenStream open;
+  open.mutable_options()->set_quality(v1::QUALITY_FAST);
+  open.set_only_when_asked(true);
+  const auto stream = client.StreamScene(open);
+  ASSERT_THAT(stream->Send(Chunk(-1, 99)), IsOk());
+  v1::CloudFrame lost = Chunk(0, 1);
+  lost.mutable_sensor()->mutable_map_from_sensor()->mutable_position()->set_x(NAN);
+  ASSERT_THAT(stream->Send(lost), IsOk());
+  const v1::SceneUpdate before = stream->Ask(kPatience).value();
+  ASSERT_GT(before.objects_size(), 8);
+  EXPECT_EQ(before.report().warnings().rbegin()->kind(), v1::Warning::KIND_FRAMES_SKIPPED);
+
+  v1::GraphOptions from_nowhere;
+  from_nowhere.set_paths(true);
+  ASSERT_THAT(stream->SetGraphOptions(from_nowhere), IsOk());
+  EXPECT_THAT(stream->Finish(kPatience), StatusIs(kInvalidArgument, HasSubstr("robot_position")));
+  const auto again = client.StreamScene(open, {.snapshot = stream->LastSnapshot()});
+  EXPECT_EQ(Identities(again->Finish(kPatience).value()), Identities(before));
 }
 
 TEST(Replicas, ACloudInMillimetresThatIsTooLargeForAMessageComesOutRight) {
