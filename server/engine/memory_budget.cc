@@ -39,7 +39,8 @@ class Tally {
   }
 
   void Add(const Holder& holder, int64_t bytes) {
-    if ((bytes_[holder] += bytes) == 0) bytes_.erase(holder);
+    bytes_[holder] += bytes;
+    if (bytes_[holder] == 0) bytes_.erase(holder);
   }
 
  private:

@@ -121,8 +121,9 @@ TEST(WorkingMemory, WhatIsNoRoomNeedsNoneForItsFloor) {
   Scanner scanner(1);
   scanner.Room(0, 0, 3, 2.5);
   const Perception no_room = {.warnings = {{Warning::Kind::kNotARoom}}};
-  EXPECT_EQ(GraphBytes(ViewOf(scanner.cloud()), no_room), GraphBytes({}, {}));
-  EXPECT_GT(GraphBytes(ViewOf(scanner.cloud()), {}), GraphBytes({}, {}));
+  const int64_t least = GraphBytes(ViewOf(Cloud()), {});
+  EXPECT_EQ(GraphBytes(ViewOf(scanner.cloud()), no_room), least);
+  EXPECT_GT(GraphBytes(ViewOf(scanner.cloud()), {}), least);
 }
 
 TEST_F(PipelineTest, StoppingFailsTheCallsThatRunAndThatWait) {

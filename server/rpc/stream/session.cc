@@ -209,7 +209,7 @@ absl::StatusOr<v1::SceneUpdate> Session::EndUpdate(Perception perception) {
               .warnings = perception.warnings,
               .strays = perception.strays};
   if (capture_->why_full.empty()) {
-    const absl::Status room = Reserve(GraphBytes(points(), perception));
+    absl::Status room = Reserve(GraphBytes(points(), perception));
     if (RefusalOf(room)) return room;
     capture_->why_full = room.message();
   }
