@@ -31,6 +31,7 @@ DecodeLoop::DecodeLoop(Network& network, int max_batch, Shares& shares, RightOfW
       shares_(shares),
       right_of_way_(right_of_way),
       hooks_(std::move(hooks)),
+      coming_(network.traits().lanes),
       load_{.kv_pages = network.traits().pages},
       scheduler_({network.traits().pages, max_batch, network.traits().budget}),
       thread_([this] { Run(); }) {}
@@ -41,6 +42,11 @@ void DecodeLoop::Stop() {
     stopping_ = true;
   }
   if (thread_.joinable()) thread_.join();
+}
+
+void DecodeLoop::Expect(int lane, const Call* call) {
+  const absl::MutexLock lock(mutex_);
+  coming_[lane] = call;
 }
 
 void DecodeLoop::Add(std::unique_ptr<Sequence> sequence) {
@@ -79,10 +85,11 @@ bool DecodeLoop::TakeArrivals() {
   const absl::MutexLock lock(mutex_);
   if (sequences_.empty()) mutex_.Await(absl::Condition(&has_news));
   for (std::unique_ptr<Sequence>& sequence : arrivals_) {
-    scheduler_.Add(next_id_, sequence->prompt_slots());
+    scheduler_.Add(next_id_, sequence->prompt_slots(), sequence->job().call.get());
     sequences_[next_id_++] = std::move(sequence);
   }
   arrivals_.clear();
+  expected_ = coming_;
   return !stopping_;
 }
 
@@ -101,15 +108,20 @@ void DecodeLoop::Step(absl::Time now) {
   batch_.segments.clear();
   members_.clear();
   const auto propose = [&](Scheduler::Id id, int rows) { return sequences_[id]->Propose(rows); };
-  for (const Scheduler::Work& work : scheduler_.Plan(propose, right_of_way_.BestLane())) {
+  for (const Scheduler::Work& work :
+       scheduler_.Plan(propose, right_of_way_.BestLane(), expected_)) {
     members_.push_back({work.id, sequences_[work.id]->AppendTo(batch_, work, now)});
   }
   Publish();
-  if (members_.empty()) {
-    right_of_way_.Await(right_of_way_.decoder(), kPoll);
-  } else {
-    Compute(batch_, members_);
-  }
+  if (members_.empty()) return Idle();
+  Compute(batch_, members_);
+}
+
+// Every sequence sits out for a lane: one that outranks it, or has more of its call.
+void DecodeLoop::Idle() {
+  const auto has_news = [this] { return stopping_ || !arrivals_.empty() || coming_ != expected_; };
+  const absl::MutexLock lock(mutex_);
+  mutex_.AwaitWithTimeout(absl::Condition(&has_news), kPoll);
 }
 
 // A step only writes its own slots, so one that failed half way can simply be run again.

@@ -36,6 +36,9 @@ class DecodeLoop {
   // Fails the sequences that are left. None may be added after it.
   void Stop();
 
+  // Says whose cloud a lane is encoding, or null, so that the call's other clouds can wait for it.
+  void Expect(int lane, const Call* call);
+
   void Add(std::unique_ptr<Sequence> sequence);
 
   // The sequences that wait to join the batch, less those that `rank` outranks.
@@ -53,6 +56,7 @@ class DecodeLoop {
   bool TakeArrivals();
   void Review(absl::Time now);
   void Step(absl::Time now);
+  void Idle();
   void Compute(const Batch& batch, std::span<const Member> members);
   void Charge(const Batch& batch, std::span<const Member> members, absl::Time began);
   std::unique_ptr<Sequence> Remove(Scheduler::Id id);
@@ -65,13 +69,15 @@ class DecodeLoop {
 
   mutable absl::Mutex mutex_;
   std::vector<std::unique_ptr<Sequence>> arrivals_ ABSL_GUARDED_BY(mutex_);
-  std::vector<Rank> waiting_ ABSL_GUARDED_BY(mutex_);  // Arrivals included.
+  std::vector<Rank> waiting_ ABSL_GUARDED_BY(mutex_);             // Arrivals included.
+  std::vector<Scheduler::Group> coming_ ABSL_GUARDED_BY(mutex_);  // By lane.
   EngineLoad load_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
 
   // Only the loop's thread touches these.
   Scheduler scheduler_;
   absl::flat_hash_map<Scheduler::Id, std::unique_ptr<Sequence>> sequences_;
+  std::vector<Scheduler::Group> expected_;  // `coming_` when the arrivals were last taken.
   Scheduler::Id next_id_ = 0;
   Batch batch_;
   std::vector<Member> members_;  // One for each of the batch's segments.

@@ -164,6 +164,7 @@ void Engine::RunLane(int lane) {
     ++encoding_;
   };
   while (std::optional<Job> job = queue_.Pop(may_start, start)) {
+    decoder_.Expect(lane, job->call.get());
     absl::StatusOr<EncodedCloud> cloud = EncodeOrRetryAlone(lane, *job);
     --encoding_;
     if (cloud.ok()) {
@@ -172,6 +173,7 @@ void Engine::RunLane(int lane) {
       job->Fail(Explain(std::move(cloud).status()));
     }
     right_of_way_.Claim(lane, std::nullopt);
+    decoder_.Expect(lane, nullptr);
     queue_.Wake();
   }
 }
@@ -219,7 +221,9 @@ absl::StatusOr<EncodedCloud> Engine::EncodeOrRetryAlone(int lane, Job& job) {
     if (!absl::IsResourceExhausted(cloud.status())) return cloud;
   }
   ++retries_;
-  right_of_way_.Claim(lane, std::nullopt);  // Or it might wait for a lane that waits for it.
+  // Or it might wait for a lane that waits for it, or for a decoder that does.
+  right_of_way_.Claim(lane, std::nullopt);
+  decoder_.Expect(lane, nullptr);
   const absl::WriterMutexLock alone(encoder_memory_);
   right_of_way_.Claim(lane, job.call->caller());
   return Encode(lane, job, /*gives_way=*/false);

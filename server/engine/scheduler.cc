@@ -13,8 +13,8 @@ Scheduler::Scheduler(const Options& options) : options_(options), free_(options.
   std::iota(free_.rbegin(), free_.rend(), 0);
 }
 
-void Scheduler::Add(Id id, int prompt_slots) {
-  sequences_.push_back({.id = id, .length = prompt_slots});
+void Scheduler::Add(Id id, int prompt_slots, Group group) {
+  sequences_.push_back({.id = id, .length = prompt_slots, .group = group});
 }
 
 void Scheduler::Remove(Id id) {
@@ -27,7 +27,8 @@ void Scheduler::Rerank(absl::FunctionRef<Rank(Id)> rank_of) {
   for (Sequence& sequence : sequences_) sequence.rank = rank_of(sequence.id);
 }
 
-std::span<const Scheduler::Work> Scheduler::Plan(Propose propose, Rank elsewhere) {
+std::span<const Scheduler::Work> Scheduler::Plan(Propose propose, Rank elsewhere,
+                                                 std::span<const Group> coming) {
   plan_.clear();
   const StepBudget& budget = options_.budget;
   do {
@@ -35,7 +36,7 @@ std::span<const Scheduler::Work> Scheduler::Plan(Propose propose, Rank elsewhere
   } while (AdmitNext());
   if (running_ == 0) return plan_;
   const Rank bar = budget.filled_by_one ? std::min(elsewhere, sequences_.front().rank) : kLastRank;
-  const int decoding_rows = PlanDecoding(propose, bar);
+  const int decoding_rows = IsGathering(coming) ? 0 : PlanDecoding(propose, bar);
   PlanPrefill(std::min(budget.prefill_rows, budget.max_rows - decoding_rows), bar);
   return plan_;
 }
@@ -48,6 +49,25 @@ std::vector<Rank> Scheduler::WaitingRanks() const {
   std::vector<Rank> ranks(waiting());
   std::ranges::transform(std::span(sequences_).subspan(running_), ranks.begin(), &Sequence::rank);
   return ranks;
+}
+
+// Whether a step has rows to spare, and all who would decode in it expect more of their group.
+bool Scheduler::IsGathering(std::span<const Group> coming) const {
+  const auto running = std::span(sequences_).first(running_);
+  const auto expects_more = [&](Group group) {
+    const auto prefills = [&](const Sequence& s) { return s.group == group && !s.decoding(); };
+    const bool has_room = waiting() == 0;
+    return group != nullptr && (std::ranges::any_of(running, prefills) ||
+                                (has_room && std::ranges::count(coming, group) > 0));
+  };
+  const StepBudget& budget = options_.budget;
+  return budget.filled_by_one &&
+         std::ranges::count_if(running, &Sequence::decoding) < budget.shared_rows &&
+         std::ranges::all_of(
+             running,
+             [&](const Sequence& sequence) {
+               return !sequence.decoding() || expects_more(sequence.group);
+             });
 }
 
 int Scheduler::PlanDecoding(Propose propose, Rank bar) {

@@ -18,9 +18,13 @@ namespace sope {
 // cannot starve decoding. Sequences join in the order of their rank, and then of their ids. When
 // pages run out, the last in that order gives up its own, and is filled again later. A newcomer
 // never waits for those that it outranks: it joins beside them, or else in their place.
+//
+// One thing delays decoding, on a device that is filled by one: a group's sequences wait for each
+// other. A row of each costs no more than one's guesses, most of which are wrong.
 class Scheduler {
  public:
   using Id = int64_t;
+  using Group = const void*;  // Sequences whose answers are wanted together. Null is none.
 
   struct Options {
     int pages = 0;
@@ -50,7 +54,7 @@ class Scheduler {
 
   // The sequence decodes once its first `prompt_slots` are filled. It must never need more pages
   // than there are.
-  void Add(Id id, int prompt_slots);
+  void Add(Id id, int prompt_slots, Group group = nullptr);
 
   // Frees its pages at once.
   void Remove(Id id);
@@ -59,8 +63,10 @@ class Scheduler {
 
   // The next step, which is taken as done. It is good until the next Plan(), and each Work until
   // its sequence is removed. On a device that is filled by one, a sequence sits out if it is
-  // outranked by another or by the work `elsewhere`, and only then can a step be empty.
-  std::span<const Work> Plan(Propose propose, Rank elsewhere = kLastRank);
+  // outranked by another or by the work `elsewhere`, or if more of its group are `coming`. Only
+  // then can a step be empty.
+  std::span<const Work> Plan(Propose propose, Rank elsewhere = kLastRank,
+                             std::span<const Group> coming = {});
 
   [[nodiscard]] std::optional<Id> BestRunning() const;  // As of the last Plan().
   [[nodiscard]] std::vector<Rank> WaitingRanks() const;
@@ -74,12 +80,14 @@ class Scheduler {
     int length = 0;  // Slots that must be filled for it to decode.
     int filled = 0;
     std::vector<int32_t> pages;
+    Group group = nullptr;
     Rank rank = 0;
     bool evicted = false;  // If it could then evict others, two might take turns to do nothing.
 
     [[nodiscard]] bool decoding() const { return filled == length; }
   };
 
+  [[nodiscard]] bool IsGathering(std::span<const Group> coming) const;
   int PlanDecoding(Propose propose, Rank bar);
   void PlanPrefill(int rows, Rank bar);
   void Sort();

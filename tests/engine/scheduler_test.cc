@@ -28,16 +28,16 @@ class Harness {
   explicit Harness(int pages, int max_batch = 16, const StepBudget& budget = kBudget)
       : scheduler({pages, max_batch, budget}) {}
 
-  void Add(Id id, int prompt, Rank rank = 0) {
+  void Add(Id id, int prompt, Rank rank = 0, Scheduler::Group group = nullptr) {
     ranks[id] = rank;
-    scheduler.Add(id, prompt);
+    scheduler.Add(id, prompt, group);
     lengths[id] = prompt;
   }
 
   std::span<const Scheduler::Work> Plan() {
     scheduler.Rerank([&](Id id) { return ranks.at(id); });
     const auto plan = scheduler.Plan(
-        [&](Id id, int rows) { return Scheduler::Slots{lengths.at(id), rows}; }, elsewhere);
+        [&](Id id, int rows) { return Scheduler::Slots{lengths.at(id), rows}; }, elsewhere, coming);
     for (const Scheduler::Work& work : plan) {
       if (!work.is_prefill) lengths[work.id] = work.slots.end();
     }
@@ -56,6 +56,7 @@ class Harness {
   std::map<Id, int> lengths;
   std::map<Id, Rank> ranks;
   Rank elsewhere = kLastRank;
+  std::vector<Scheduler::Group> coming;
 };
 
 TEST(Scheduler, PrefillsInChunksWhileOthersKeepDecoding) {
@@ -66,6 +67,32 @@ TEST(Scheduler, PrefillsInChunksWhileOthersKeepDecoding) {
   EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kDecode, 10, 8}, Planned{2, kPrefill, 0, 100}));
   EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kDecode, 18, 8}, Planned{2, kPrefill, 100, 50}));
   EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kDecode, 26, 4}, Planned{2, kDecode, 150, 4}));
+}
+
+TEST(Scheduler, AGroupDecodesTogetherOnADeviceThatOneFills) {
+  const int group = 0;
+  Harness h(100, 16, kNarrow);
+  h.Add(1, 10, 0, &group);
+  h.coming = {&group};
+  EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kPrefill, 0, 10}));
+  EXPECT_THAT(h.Step(), ElementsAre());
+  h.Add(2, 20, 0, &group);
+  h.coming = {nullptr};
+  EXPECT_THAT(h.Step(), ElementsAre(Planned{2, kPrefill, 0, 20}));
+  EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kDecode, 10, 4}, Planned{2, kDecode, 20, 4}));
+  h.Add(3, 30, 0, &group);  // It has no place, so there is no use in waiting for a fourth.
+  h.coming = {&group};
+  EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kDecode, 14, 4}, Planned{2, kDecode, 24, 4}));
+}
+
+TEST(Scheduler, NobodyWaitsForAnothersGroup) {
+  const int group = 0;
+  Harness h(100, 16, kNarrow);
+  h.Add(1, 10, 0, &group);
+  h.Add(2, 20);
+  h.coming = {&group, nullptr};
+  h.Step();
+  EXPECT_THAT(h.Step(), ElementsAre(Planned{1, kDecode, 10, 4}, Planned{2, kDecode, 20, 4}));
 }
 
 TEST(Scheduler, HoldsNewcomersBackUntilAPlaceIsFree) {
