@@ -19,7 +19,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scans, tempfile.TemporaryDirectory() as out:
         theirs = peer("train_step.py", options.reference, scans, options.steps, options.batch)
         flags = f"--scratch --no-augment --steps {options.steps} --batch {options.batch}".split()
-        all_scans = ["--data", scans, "--validate-on", scans, "--validation-scans", "0"]
+        all_scans = ["--data", scans, "--validation-scans", "0"]
         command = ["sope-train", "fit", out, *all_scans, *flags]
         log = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=True).stderr
     rate, waiting = re.findall(r"([\d.]+) scans/s, (\d+)% waiting", log)[-1]
