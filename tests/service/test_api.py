@@ -82,6 +82,13 @@ def test_nan_points_are_dropped_and_counted(api, graph, room):
         assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_POINTS_DROPPED]
 
 
+def test_floats_that_have_lost_a_rooms_detail_are_refused(graph, room):
+    assert graph(room + np.array([0, 100_000, 0]), "QUALITY_FAST").objects
+    with pytest.raises(grpc.RpcError, match=r"y is about 400\d{4}.* steps of 0.25 m") as refusal:
+        graph(room + np.array([0, 4_000_100, 0]), "QUALITY_FAST")
+    assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
 def test_what_is_no_room_gets_an_empty_scene_and_a_warning(api, graph):
     reply = graph(np.random.default_rng(0).uniform(0, 4, (20_000, 3)))
     assert [w.kind for w in reply.report.warnings] == [api.Warning.KIND_NOT_A_ROOM]

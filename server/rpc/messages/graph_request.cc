@@ -47,7 +47,7 @@ absl::StatusOr<double> ReadLength(double length, double fallback, std::string_vi
 }
 
 absl::StatusOr<double> ReadRadius(const v1::Robot& robot) {
-  if (robot.footprint().empty()) return ReadLength(robot.radius_m(), Robot().radius_m, "radius_m");
+  if (robot.footprint().empty()) return robot.radius_m() == 0 ? Robot().radius_m : robot.radius_m();
   if (robot.radius_m() != 0) return Invalid("the robot has a radius and a footprint: give one");
   if (robot.footprint_size() < 3) return Invalid("the robot's footprint needs at least 3 corners");
   SOPE_RETURN_IF_ERROR(CheckCount(robot.footprint_size(), kMaxCorners, "corners in the footprint"));
@@ -63,7 +63,7 @@ absl::StatusOr<double> ReadRadius(const v1::Robot& robot) {
 absl::StatusOr<Robot> ReadRobot(const v1::Robot& given) {
   Robot robot;
   SOPE_ASSIGN_OR_RETURN(robot.radius_m, ReadRadius(given));
-  if (robot.radius_m < kLeastRadiusM || robot.radius_m > kMaxRadiusM) {
+  if (!(robot.radius_m >= kLeastRadiusM && robot.radius_m <= kMaxRadiusM)) {
     return Invalid("the robot's base reaches %g from its origin: it must be from %g to %g metres",
                    robot.radius_m, kLeastRadiusM, kMaxRadiusM);
   }
