@@ -10,7 +10,9 @@ target_link_libraries(sope_proto PUBLIC protobuf::libprotobuf gRPC::grpc++)
 
 protobuf_generate(TARGET sope_proto IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}"
   PROTOC_OUT_DIR "${generated}")
-protobuf_generate(TARGET sope_proto IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}"
+# Given a TARGET, this would also write, and compile, empty stubs for the files with no service.
+protobuf_generate(OUT_VAR stubs IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}"
   PROTOC_OUT_DIR "${generated}" PROTOS sope/v1/perception.proto
   LANGUAGE grpc GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
   PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
+target_sources(sope_proto PRIVATE ${stubs})

@@ -23,13 +23,8 @@ ViewOptions ViewsFor(Quality quality, const ModelInfo& model) {
 }
 
 void AddWarnings(int looping_lines, bool truncated, Perception& perception) {
-  const Usage& usage = perception.usage;
+  WarnOfDroppedPoints(perception);
   std::vector<Warning>& warnings = perception.warnings;
-  if (usage.non_finite_points > 0) {
-    warnings.push_back({Warning::Kind::kPointsDropped,
-                        absl::StrCat(usage.non_finite_points, " of ", usage.points,
-                                     " points were NaN or infinite, and were dropped")});
-  }
   if (looping_lines > 0) {
     warnings.push_back(
         {Warning::Kind::kLoopBroken, absl::StrCat("the model began to loop, and ", looping_lines,
@@ -68,6 +63,14 @@ absl::Status CheckPrecision(const PointView& points, const Frame& frame) {
 }
 
 }  // namespace
+
+void WarnOfDroppedPoints(Perception& perception) {
+  const Usage& usage = perception.usage;
+  if (usage.non_finite_points == 0) return;
+  perception.warnings.push_back({Warning::Kind::kPointsDropped,
+                                 absl::StrCat(usage.non_finite_points, " of ", usage.points,
+                                              " points were NaN or infinite, and were dropped")});
+}
 
 Perception Interpret(Reading reading) {
   const absl::Time began = absl::Now();

@@ -10,6 +10,9 @@
 
 namespace sope {
 
+// Adds a warning if the usage counts points that were not finite.
+void WarnOfDroppedPoints(Perception& perception);
+
 // Quality::kRaw: the engine's reading, as it is.
 Perception Interpret(Reading reading);
 

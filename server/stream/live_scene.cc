@@ -10,6 +10,7 @@
 #include "core/status_macros.h"
 #include "core/transform.h"
 #include "server/pipeline/graph_step.h"
+#include "server/pipeline/perceive.h"
 #include "server/stream/steady_frame.h"
 
 namespace sope {
@@ -34,11 +35,7 @@ void ReportFusing(const Capture& capture, Perception& perception) {
   const auto [points, non_finite] = capture.counts;
   perception.usage.points = points;
   perception.usage.non_finite_points = non_finite;
-  if (non_finite > 0) {
-    perception.warnings.push_back({Warning::Kind::kPointsDropped,
-                                   absl::StrCat(non_finite, " of ", points,
-                                                " points were NaN or infinite, and were dropped")});
-  }
+  WarnOfDroppedPoints(perception);
 }
 
 // A map may have forgotten an obstacle and not the floor beneath it, or outgrown a graph's limit.

@@ -67,6 +67,7 @@ class StreamCall final : public RawReactor, private Wire {
   }
 
   void OnDone() override {
+    Post([](Events&) {});  // gRPC puts this after OnCancel(), but only the lock shows TSan so.
     if (thread_.get_id() == std::this_thread::get_id()) thread_.detach();  // It is in Finish().
     delete this;
   }
