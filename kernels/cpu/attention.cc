@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -30,7 +31,9 @@ class HeadPage {
     float* column = keys_ + slot / kPanelCols * kPanelCols * head_dim_ + slot % kPanelCols;
     for (int64_t d = 0; d < head_dim_; ++d) column[d * kPanelCols] = key[d];
     for (int64_t d = 0; d < head_dim_; d += kPanelCols) {
-      std::copy_n(value + d, kPanelCols, values_data() + d * kPageSlots + slot * kPanelCols);
+      // Inlined, which std::copy_n is not, since its ranges may overlap.
+      std::memcpy(values_data() + d * kPageSlots + slot * kPanelCols, value + d,
+                  kPanelCols * sizeof(float));
     }
   }
 
