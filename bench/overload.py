@@ -8,6 +8,7 @@ import asyncio
 import collections
 import dataclasses
 import math
+import os
 import random
 import secrets
 import statistics
@@ -186,7 +187,15 @@ def main() -> int:
     parser.add_argument("--deadline", type=float, default=20, help="of every call, in seconds")
     parser.add_argument("--host-memory-mib", type=int, default=2048, help="the server's budget")
     parser.add_argument("--device", default="auto", help="the server's")
+    parser.add_argument(
+        "--share-cores", action="store_true", help="do not keep a core for the callers"
+    )
     flags = parser.parse_args()
+
+    # Callers are other machines. On the server's cores, sending the load would slow the answers.
+    cores = sorted(os.sched_getaffinity(0))
+    apart = len(cores) > 1 and not flags.share_cores
+    os.sched_setaffinity(0, cores[1:] if apart else cores)  # The server inherits these.
 
     names = [ROBOT, *(f"greedy-{i}" for i in range(flags.greedy))]
     tokens = {name: secrets.token_hex(16) for name in names}
@@ -196,6 +205,7 @@ def main() -> int:
         )
         options = [f"--auth-tokens={file.name}", f"--host-memory-mib={flags.host_memory_mib}"]
         with harness.serve(harness.MINI, flags.device, "--quiet", *options) as server:
+            os.sched_setaffinity(0, cores[:1] if apart else cores)
             return 0 if asyncio.run(measure(server, tokens, flags)) else 1
 
 
