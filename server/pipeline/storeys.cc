@@ -22,8 +22,8 @@ constexpr int kThickestSlab = 7;  // From a ceiling to the floor above it.
 constexpr int kFloorOverWalls = 2;    // A floor covers at least this many times what its walls do.
 constexpr int kLeastFloorCells = 64;  // 4 square metres.
 
-const Eigen::Vector3f& PositionOf(const Eigen::Vector3f& position) { return position; }
-const Eigen::Vector3f& PositionOf(const CloudPoint& point) { return point.position; }
+Eigen::Vector3f PositionOf(const Eigen::Vector3f& position) { return position; }
+Eigen::Vector3f PositionOf(const CloudPoint& point) { return point.position; }
 
 // How many cells of the floor plan have a point in each slice or the next. A floor that straddles
 // two slices then counts whole.
