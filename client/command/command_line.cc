@@ -171,11 +171,12 @@ void AddFilterFlags(CLI::App& app, RequestFlags& flags) {
 void AddGraphFlags(CLI::App& app, CommandOptions& options) {
   app.option_defaults()->group("Robot and graph");
   v1::GraphOptions& graph = options.request.graph;
-  AddParsedFlag(app, "--robot-radius", "M", ParseRadius, graph, "Of a round base; 0.25 by default");
+  AddParsedFlag(app, "--robot-radius", "M", ParseRadius, graph,
+                "Of a round base, from 0.05 to 2 metres; 0.25 by default");
   AddParsedFlag(app, "--robot-footprint", "CORNERS", ParseFootprint, graph,
                 "Or its outline as Nav2 takes it: '[[0.3, 0.2], [0.3, -0.2], [-0.3, 0]]'");
   AddParsedFlag(app, "--robot-height", "M", ParseHeight, graph,
-                "What is above this does not block it; 1.2 by default");
+                "From 0.1 to 5 metres, above which nothing blocks it; 1.2 by default");
   AddParsedFlag(app, "--robot-reach", "MIN,MAX", ParseReach, graph,
                 "Metres from its origin to an object that it handles");
   AddParsedFlag(app, "--robot-position", "X,Y,Z", ParsePosition, graph,
@@ -330,7 +331,9 @@ int RunCommandLine(std::span<const char* const> argv, std::ostream& out, std::os
     if (!lacks_subcommand) return app.exit(error, out, err) == 0 ? 0 : 2;
   }
   if (app.get_subcommands().empty()) {
-    err << app.help() << "\nStart with a subcommand, as in: sope graph scan.ply -o plan.svg\n";
+    err << app.help() << '\n';
+    if (argv.size() > 1) err << "'" << Printable(argv[1]) << "' is not a subcommand. ";
+    err << "Start with a subcommand, as in: sope graph scan.ply -o plan.svg\n";
     return 2;
   }
 

@@ -96,7 +96,7 @@ Aligned Aligner::Level() const {
   if (const double across = scale_.scale * stance.extent.sizes().maxCoeff();
       across < kSmallestRoomM) {
     return NoRoom(
-        std::format("it is {:.2g} m across; if not, give the unit hint (--unit)", across));
+        std::format("it is {:.2g} m across; if not, give the right unit hint (--unit)", across));
   }
 
   Aligned aligned = {.frame = FrameOf(*sketch_, stance, Heights(stance).floor(), scale_.scale)};

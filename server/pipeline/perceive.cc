@@ -1,12 +1,11 @@
 #include "server/pipeline/perceive.h"
 
-#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "core/invalid.h"
 #include "core/packed_cloud.h"
+#include "core/precision.h"
 #include "core/status_macros.h"
 #include "server/model/network/cloud_limits.h"
 #include "server/pipeline/align.h"
@@ -45,23 +44,6 @@ absl::StatusOr<CloudBounds> CheckCounts(const PointView& points, int64_t max_poi
   return CheckPoints(points, max_points);
 }
 
-// Floats lie a quarter of a metre apart at a UTM northing, and so would walls and obstacles.
-absl::Status CheckPrecision(const PointView& points, const Frame& frame) {
-  constexpr double kCoarsestStepM = 0.1;
-  const Eigen::Vector3d middle = frame.levelled_from_scaled.inverse().translation() / frame.scale;
-  for (int axis = 0; axis < 3; ++axis) {
-    const float size = std::abs(static_cast<float>(middle[axis]));
-    const double step_m = frame.scale * (size - std::nextafter(size, 0.0F));
-    if (points.xyz[axis].type == Scalar::kFloat32 && step_m > kCoarsestStepM) {
-      return Invalid(
-          "the cloud's %c is about %.0f, where 32-bit floats come in steps of %.2g m, so its "
-          "detail is lost: keep it in 64 bits, or take off an offset before it is rounded",
-          "xyz"[axis], middle[axis], step_m);
-    }
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 void WarnOfDroppedPoints(Perception& perception) {
@@ -87,7 +69,7 @@ absl::StatusOr<Perception> AlignAndSurvey(const PointView& points, const Setting
   SOPE_ASSIGN_OR_RETURN(const CloudBounds bounds, CheckCounts(points, model.max_points));
   SOPE_ASSIGN_OR_RETURN(Aligner aligner, Aligner::Create(points, bounds, settings.hints, reader));
   Aligned aligned = aligner.Level();
-  SOPE_RETURN_IF_ERROR(CheckPrecision(points, aligned.frame));
+  if (aligned.is_room) SOPE_RETURN_IF_ERROR(CheckPrecision(points, aligned.frame.scale));
   const SurveyOptions options = {ViewsFor(settings.quality, model), model.voxel_size_m};
   Survey survey;
   int looping_lines = 0;

@@ -362,6 +362,8 @@ TEST_F(CommandTest, SaysWhatIsWrongWithACommandLineOrAnAddress) {
   EXPECT_EQ(Sope({}), 2);
   EXPECT_EQ(Sope({scan}), 2);
   EXPECT_THAT(err, AllOf(HasSubstr("layout"), HasSubstr("Start with a subcommand")));
+  EXPECT_EQ(Sope({"grpah", scan}), 2);
+  EXPECT_THAT(err, HasSubstr("'grpah' is not a subcommand"));
   for (const char* flag : {"--timeout=nan", "--min-score=nan", "--server=localhost"}) {
     EXPECT_EQ(Sope({"graph", scan, flag}), 2) << flag;
   }

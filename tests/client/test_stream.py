@@ -84,6 +84,20 @@ def test_a_replay_that_fails_keeps_its_map_beside_the_old_one(sope, scene, tmp_p
     assert sofas(updates(kept)[-1]) == pytest.approx(sofas(scene), abs=0.1)
 
 
+def test_floats_that_have_lost_a_rooms_detail_are_refused(sope, room, tmp_path, capfd):
+    scan = tmp_path / "utm.npy"
+    far = room + np.array([500_000, 4_000_100, 100])
+    np.save(scan, far.astype(np.float32))
+    with pytest.raises(subprocess.CalledProcessError):
+        sope("stream", scan)
+    assert "steps of 0.25 m" in capfd.readouterr().err
+
+    np.save(scan, far)
+    assert "sofa" in sope("stream", scan)
+    np.save(scan, np.vstack([far[:10], room]).astype(np.float32))  # Strays are not the room.
+    assert "sofa" in sope("stream", scan)
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [

@@ -44,6 +44,7 @@ TEST(GraphRequest, AnErrorNamesItsCause) {
   const std::pair<std::string, std::string> cases[] = {
       {"robot { radius_m: 250 }", "metres"},
       {"robot { height_m: nan }", "height_m"},
+      {"robot { height_m: 0.05 }", "at least 0.1"},
       {"robot { radius_m: 1 footprint {} }", "give one"},
       {"robot { footprint {} }", "3 corners"},
       {"robot { footprint: [{}, {}, {x_m: nan}] }", "finite"},

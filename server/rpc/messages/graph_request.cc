@@ -22,6 +22,7 @@ constexpr int kMaxCorners = 256;
 constexpr size_t kMaxTextBytes = 100;
 constexpr double kLeastRadiusM = 0.05;
 constexpr double kMaxRadiusM = 2;
+constexpr double kLeastHeightM = 0.1;  // Lower points may be floor, so nothing would block.
 constexpr double kMaxLengthM = 5;
 constexpr double kArmM = 0.6;  // From the least reach to the greatest, by default.
 
@@ -68,6 +69,10 @@ absl::StatusOr<Robot> ReadRobot(const v1::Robot& given) {
                    robot.radius_m, kLeastRadiusM, kMaxRadiusM);
   }
   SOPE_ASSIGN_OR_RETURN(robot.height_m, ReadLength(given.height_m(), robot.height_m, "height_m"));
+  if (robot.height_m < kLeastHeightM) {
+    return Invalid("the robot's height_m is %g: it must be at least %g metres", robot.height_m,
+                   kLeastHeightM);
+  }
   SOPE_ASSIGN_OR_RETURN(robot.min_reach_m,
                         ReadLength(given.min_reach_m(), robot.radius_m, "min_reach_m"));
   const double nearest = std::max(robot.min_reach_m, robot.radius_m);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/invalid.h"
+#include "core/precision.h"
 #include "core/status_macros.h"
 #include "server/rpc/messages/graph_request.h"
 #include "server/rpc/messages/request.h"
@@ -81,6 +82,7 @@ absl::StatusOr<PointsFrame> ReadFrame(const v1::CloudFrame& frame, double metres
     SOPE_ASSIGN_OR_RETURN(points.points, ReadCloud(frame.cloud(), repacked));
   }
   SOPE_RETURN_IF_ERROR(CheckSize(points.points.count, "points"));
+  SOPE_RETURN_IF_ERROR(CheckPrecision(points.points, metres_per_unit));
   if (frame.has_sensor()) {
     SOPE_ASSIGN_OR_RETURN(points.sensor, ReadSensor(frame.sensor(), metres_per_unit));
   }
