@@ -78,8 +78,10 @@ def script(published: Published, bytes_per_s: float) -> None:
 def measure(
     published: Published, room: Path, pytorch: Path | None, scans: Path | None, out: Path
 ) -> None:
-    ceilings = microbenchmarks("ceilings-bench")
-    bytes_per_s, flop_per_s = ceilings["read"]["bytes"], ceilings["multiply"]["flop"]
+    # The best of several, since a virtual machine's neighbours only ever take from a ceiling.
+    tries = [microbenchmarks("ceilings-bench") for _ in range(10)]
+    bytes_per_s = max(ceilings["read"]["bytes"] for ceilings in tries)
+    flop_per_s = max(ceilings["multiply"]["flop"] for ceilings in tries)
     print(f"\nCPU: reads {bytes_per_s / 1e9:.0f} GB/s, multiplies {flop_per_s / 1e9:.0f} GFLOP/s")
     table("Work", "sope", "Peer", "Floor")
     start_up()
