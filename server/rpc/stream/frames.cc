@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "core/invalid.h"
-#include "core/precision.h"
 #include "core/status_macros.h"
+#include "server/cloud/precision.h"
 #include "server/rpc/messages/graph_request.h"
 #include "server/rpc/messages/request.h"
 #include "server/stream/voxel_map.h"

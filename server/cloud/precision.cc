@@ -1,11 +1,13 @@
-#include "core/precision.h"
+#include "server/cloud/precision.h"
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/invalid.h"
+#include "server/cloud/quantile.h"
+#include "server/cloud/sample.h"
 
 namespace sope {
 namespace {
@@ -17,14 +19,11 @@ constexpr int64_t kSamples = 256;
 // The median of an even sample, or 0 if none of it is real.
 double Middle(const PointView& points, int axis, double metres_per_unit) {
   std::vector<double> sample;
-  for (int64_t i = 0; i < points.count; i += 1 + points.count / kSamples) {
+  for (const int64_t i : SpreadIndices(points.count, kSamples)) {
     const double value = points.Position(i)[axis];
     if (std::abs(value) * metres_per_unit < kOffTheEarthM) sample.push_back(value);
   }
-  if (sample.empty()) return 0;
-  const auto median = sample.begin() + std::ssize(sample) / 2;
-  std::ranges::nth_element(sample, median);
-  return *median;
+  return sample.empty() ? 0 : Quantile(sample, 0.5, std::identity());
 }
 
 }  // namespace
