@@ -13,4 +13,9 @@ const ClassInfo& LabelSpace::Lookup(std::string_view label) const {
   return info == nullptr ? unknown_ : *info;
 }
 
+std::string_view LabelSpace::ClassOf(std::string_view name) const {
+  const ClassInfo* info = Find(name);
+  return info == nullptr || info->kind_of.empty() ? name : info->kind_of;
+}
+
 }  // namespace sope

@@ -37,12 +37,14 @@ struct RoomVote {
 
 // A class's own properties, and those that it inherits.
 struct ClassInfo {
+  std::string kind_of;  // The class that it is reported as, if it is only a kind of that class.
   bool opens = false;
   bool supports = false;
   bool seats = false;
   FrontCue front = FrontCue::kNone;
   bool open_below = false;     // Objects within its box are under it, and not in it.
   bool generic_shape = false;  // A crate or a rack passes for it at some scale.
+  bool transient = false;      // It comes and goes by itself, as a person does.
   double door_swing_m = 0;     // How far its open door stands out.
   std::optional<UsualHeight> usual_height;
   RoomVote room;
@@ -63,6 +65,9 @@ class LabelSpace {
   // A label that is not listed is looked up by its last word, so a "file_cabinet" is a cabinet. If
   // that is not listed either, it has no properties.
   [[nodiscard]] const ClassInfo& Lookup(std::string_view label) const;
+
+  // The class that `name` is a kind of, or else `name` itself.
+  [[nodiscard]] std::string_view ClassOf(std::string_view name) const;
 
   // The order in which training teaches a model to write these classes. Others follow them.
   [[nodiscard]] const std::vector<std::string>& writing_order() const { return writing_order_; }

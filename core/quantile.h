@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <iterator>
 #include <type_traits>
 #include <vector>
@@ -21,8 +22,8 @@ auto OrderStatistic(const Items& items, ptrdiff_t rank, Key key) {
 
 // The value of key(item) that `fraction` of the items lie below. `items` must not be empty, and
 // `fraction` must be less than 1.
-template <class Items, class Key>
-auto Quantile(const Items& items, double fraction, Key key) {
+template <class Items, class Key = std::identity>
+auto Quantile(const Items& items, double fraction, Key key = {}) {
   return OrderStatistic(items, static_cast<ptrdiff_t>(fraction * items.size()), key);
 }
 

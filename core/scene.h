@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace sope {
@@ -18,6 +19,8 @@ struct Wall {
   float score = 1;
 };
 
+enum class DoorState : uint8_t { kUnknown, kOpen, kClosed };
+
 // A door or a window.
 struct Opening {
   int wall = -1;  // An index into Scene::walls; -1 where a file names a wall that it lacks.
@@ -25,7 +28,11 @@ struct Opening {
   double width = 0;
   double height = 0;
   float score = 1;
+  DoorState state = DoorState::kUnknown;
 };
+
+// The label of an object that the points show and the model has no class for.
+inline constexpr std::string_view kUnknownLabel = "unknown";
 
 struct LabelScore {
   std::string label;
@@ -41,6 +48,9 @@ struct Box {
   float score = 1;
   std::vector<LabelScore> runner_ups;  // Likeliest first.
   int64_t support = 0;                 // Occupied voxels of the cleaned cloud inside the box.
+  std::string kind;                    // A subclass of `label`, such as "desk", or empty.
+
+  [[nodiscard]] const std::string& MostSpecificLabel() const { return kind.empty() ? label : kind; }
 };
 
 struct Scene {

@@ -12,34 +12,50 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-# A pattern must match the whole name, in lower case. Models that match none are left out.
+# A pattern must match the whole name, in lower case. The first match wins, and models that match
+# none are left out.
 NAMES = {
+    "armchair": r".*armchair",
+    "bag": r"backpack|briefcase|handbag|suitcase",
     "bathtub": r"(island )?bath",
     "bed": r"((bunk|captain's|child|day|hospital|iron) )?bed",
     "bin": r"dustbin|recycling bin|.*trash ?can",
-    "cabinet": r"(drawers|filing|glass door|high|(small )?lower|television) cabinet|bedside table"
-    r"|cupboard|dresser with drawers|tv stand|wardrobe",
+    "cabinet": r"(drawers|filing|glass door|high|(small )?(lower|upper)|television) cabinet|chest"
+    r"|bedside table|cupboard|dresser with drawers|tv stand|wardrobe",
     "chair": r"(?!baby|bar|beach|child|deck|wheel).*chair( with cushion)?",
     "fireplace": r"fireplace",
     "floor_lamp": r"lamp",
+    "lamp": r"((desk|little|pedestal vase) )?lamp",
+    "laptop": r"laptop|apple ibook",
+    "microwave": r"microwave",
     "oven": r"(double )?oven",
+    "pallet": r"pallet",
+    "person": r"((holding|mannequin) )?(boy|girl|male|female)|mannequin (fe)?male",
     "piano": r"upright piano",
-    "plant": r"((decorative|indoor) )?plant|bamboo|ficus|spathiphyllum|yucca",
+    "plant": r"((decorative|indoor|spider) )?plant|bamboo|bonsai tree|ficus|flowers|orchids"
+    r"|spathiphyllum|tulips|white lily|yucca",
+    "printer": r"inkjet.*",
+    "radiator": r"radiator",
     "refrigerator": r"(large )?fridge|refrigerator",
     "shelf": r"(full )?bookcase|(vertical )?shelves",
-    "sink": r"washbasin",
+    "shower": r"shower stall",
+    "sink": r"washbasin|basin|small lavatory",
     "sofa": r"(?!corner|opened).*(sofa|couch)( \d seats| bz)?",
     "stool": r"(bar )?stool|armchair ottoman|piano bench|puff",
     "table": r"(?!changing|children|dressing|football|pool).*(table|desk)"
     r"|table (on trestles|with tablecloth)",
     "toilet": r"toilets unit",
-    "tv_monitor": r"tv( 16:9)?|screen",
+    "tv_monitor": r"tv( 16:9)?|apple imac.*",
     "washer": r"(clothes )?washing machine|dryer machine",
-    "clutter": r".*(bag|basket|bottle|bowl|box|case|clock|clothes|pack|shoes|vase)|blender|book"
-    r"|coffee (brewer|machine|maker)|crate|doll|flowers|helmet|inkjet.*|laptop|mini stereo|mixer"
-    r"|phone|pottery|radio|speaker|stroller|table fan|teapot|teddy bear|toaster|tricycle",
+    "clutter": r".*(basket|ball|bottle|bowl.*|clock|clothes|guitar|heater|shoes|stereo|vase)|barrel"
+    r"|aquarium|bicycle|bike|blender|boiler|book|bread box|broom|bulldog|cactus|cat|clothes horse"
+    r"|coffee (brewer|machine|maker|press)|cone|deep fryer|dog|doll( house)?|extinguisher"
+    r"|fitness tower|helmet|indoor bike|kitchen scale|knife stand|large pan|letter tray|mixer|phone"
+    r"|playstation|pottery|potty|radio|rocking horse|slippers|sneakers|speaker|stroller|teapot"
+    r"|teddy bear|toaster|toilet brush|treadmill|tricycle|umbrella|utensils pot|video projector"
+    r"|dvd player|wood logs",
 }
-LEAST_HEIGHT_CM = {"floor_lamp": 120, "plant": 60}
+LEAST_HEIGHT_CM = {"floor_lamp": 120, "plant": 30}
 UNTURNED = "1 0 0 0 1 0 0 0 1"
 
 Model = dict[str, str]
@@ -57,8 +73,9 @@ def read_catalogue(library: zipfile.ZipFile) -> Iterator[Model]:
 
 def class_of(model: Model) -> str | None:
     for label, pattern in NAMES.items():
-        if re.fullmatch(pattern, model["name"].lower()):
-            return label if float(model["height"]) >= LEAST_HEIGHT_CM.get(label, 0) else None
+        matches = re.fullmatch(pattern, model["name"].lower())
+        if matches and float(model["height"]) >= LEAST_HEIGHT_CM.get(label, 0):
+            return label
     return None
 
 

@@ -21,8 +21,8 @@ sope_library(sope_train_model
           example/tensors.cc example/voxelized_cloud.cc example/writing_order.cc
           model/aten_kernels.cc model/autograd_ops.cc model/cpu_kernels.cc model/custom_gradient.cc
           model/forward.cc model/losses.cc model/model_spec.cc model/parameter_reader.cc
-          model/sparse_convolution.cc model/trainable_model.cc model/varlen_attention.cc
-          model/weight_init.cc
+          model/sparse_convolution.cc model/teacher.cc model/trainable_model.cc
+          model/varlen_attention.cc model/weight_init.cc
   PUBLIC sope_network sope_script sope_torch sope_train_cpu sope_train_data
   PRIVATE sope_io absl::crc32c)
 

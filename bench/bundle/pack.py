@@ -32,7 +32,13 @@ PROGRAMS = {  # Of each part, as the build folder has them.
     "time": (*SERVICE, *(f"bin/{name}" for name in BENCHMARKS)),
     "train": ("bin/sope-train",),
 }
-DATA = ("models/sope-mini/*", "samples/*", "tests/golden/**/*", "bench/published/*")
+DATA = (
+    "models/sope-mini/*",
+    "samples/*",
+    "tests/golden/**/*",
+    "bench/published/*",
+    "train/synth/labels.json",
+)
 SOURCES = ("bench/**/*.py", "client/python/sope/**/*.py")
 MAIN = """import sys
 sys.path.insert(0, sys.path[0] + "/bench")

@@ -26,9 +26,10 @@ class Stage:
     name: str  # Of its module in bundle.stages.
     part: str
     limit_s: float
+    by_default: bool = True
 
 
-# In the order that they run, with the peers last.
+# In the order that they run, with the peers last of the measurements.
 STAGES = (
     Stage(1, "kernels", "check", 40),
     Stage(2, "server", "check", 50),
@@ -37,6 +38,7 @@ STAGES = (
     Stage(4, "sweep", "time", 75),
     Stage(5, "training", "train", 65),
     Stage(4, "peers", "time", 55),
+    Stage(6, "model", "train", 540, by_default=False),
 )
 REHEARSAL_LIMIT_FACTOR = 10
 
@@ -51,7 +53,7 @@ def parse_arguments(arguments: Sequence[str], bundle: Path) -> argparse.Namespac
     listed = ", ".join(f"{s.number} or {s.name} ({s.part}.tar.xz)" for s in STAGES)
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
     add = parser.add_argument
-    add("stages", nargs="*", metavar="STAGE", help=f"{listed}; by default all")
+    add("stages", nargs="*", metavar="STAGE", help=f"{listed}; by default all but the last")
     add("--rehearse", action="store_true", help="go through the stages on the CPU, small")
     add("--scans", type=Path, metavar="DIR", help="labelled scans for stage 2, beside its own")
     add("-o", "--output", type=Path, default=bundle, metavar="DIR", help="for the report and log")
@@ -64,7 +66,9 @@ def parse_arguments(arguments: Sequence[str], bundle: Path) -> argparse.Namespac
     if options.scans and not (options.scans / "index.json").is_file():
         parser.error(f"--scans {options.scans} has no index.json")
     asked = set(options.stages)
-    options.stages = [s for s in STAGES if not asked or asked & {str(s.number), s.name}]
+    options.stages = [
+        s for s in STAGES if (asked & {str(s.number), s.name} if asked else s.by_default)
+    ]
     options.limit_factor = options.limit_factor or (
         REHEARSAL_LIMIT_FACTOR if options.rehearse else 1
     )
@@ -96,7 +100,10 @@ def run_stages(options: argparse.Namespace, program: Path, root: Path) -> bool:
     manifest = Manifest(**json.loads((root / "manifest.json").read_text()))
     environment = host.stage_environment(root, host.torch_libraries(manifest.torch_version))
     unpacker = Unpacker(manifest, program.parent, root)
-    flags = [f"--device={'cpu' if options.rehearse else 'cuda'}"]
+    flags = [
+        f"--device={'cpu' if options.rehearse else 'cuda'}",
+        f"--output={options.output.resolve()}",
+    ]
     flags += [f"--scans={options.scans.resolve()}"] if options.scans else []
 
     report = Report(options.output)

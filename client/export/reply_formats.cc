@@ -31,6 +31,18 @@ Opening ToOpening(const v1::Opening& opening, const v1::Layout& layout) {
           .score = opening.score()};
 }
 
+std::string DescribeDoor(const v1::Opening& door) {
+  const char* state = door.state() == v1::Opening::STATE_OPEN     ? "open "
+                      : door.state() == v1::Opening::STATE_CLOSED ? "closed "
+                                                                  : "";
+  return absl::StrCat(state, "door in ", door.wall_id());
+}
+
+std::string DescribeClass(const v1::Object& object) {
+  return object.kind().empty() ? object.label()
+                               : absl::StrCat(object.label(), " (", object.kind(), ")");
+}
+
 template <typename Entity>
 std::vector<std::string> TableRow(const Entity& entity, std::string_view what) {
   const auto fixed = [](double value) { return std::format("{:.2f}", value); };
@@ -52,12 +64,13 @@ TextRows TableRows(const v1::SceneGraphResponse& reply) {
       {reply.has_graph() ? "name" : "id", "what", "score", "x", "y", "z", "yaw", "size (m)"}};
   for (const auto& wall : reply.layout().walls()) rows.push_back(TableRow(wall, "wall"));
   for (const auto& door : reply.layout().doors()) {
-    rows.push_back(TableRow(door, "door in " + door.wall_id()));
+    rows.push_back(TableRow(door, DescribeDoor(door)));
   }
   for (const auto& window : reply.layout().windows()) {
     rows.push_back(TableRow(window, "window in " + window.wall_id()));
   }
-  for (const auto& object : reply.objects()) rows.push_back(TableRow(object, object.label()));
+  for (const auto& object : reply.objects())
+    rows.push_back(TableRow(object, DescribeClass(object)));
   const std::map<std::string, std::string> names = NamesById(reply);
   for (auto& row : rows | std::views::drop(1)) {
     if (const auto name = names.find(row[0]); name != names.end()) row[0] = name->second;
@@ -95,7 +108,8 @@ Scene ToScene(const v1::SceneGraphResponse& reply) {
                                             .yaw = Yaw(object.pose()),
                                             .size = ToEigen(object.size()),
                                             .score = object.score(),
-                                            .support = object.support()});
+                                            .support = object.support(),
+                                            .kind = object.kind()});
     for (const auto& other : object.runner_ups()) {
       box.runner_ups.push_back({other.label(), other.score()});
     }

@@ -83,8 +83,9 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
 
   SOPE_ASSIGN_OR_RETURN(const Checkpoint checkpoint, Checkpoint::Open(options.model));
   SOPE_ASSIGN_OR_RETURN(LabelSpace labels, LoadLabelSpace(checkpoint.folder(), options.labels));
-  SOPE_ASSIGN_OR_RETURN(std::unique_ptr<ScriptLanguage> language,
-                        ScriptLanguage::Create(checkpoint, {options.task, options.categories}));
+  SOPE_ASSIGN_OR_RETURN(
+      std::unique_ptr<ScriptLanguage> language,
+      ScriptLanguage::Create(checkpoint, {options.task, options.categories, labels}));
   SOPE_ASSIGN_OR_RETURN(std::unique_ptr<Network> network,
                         load(checkpoint, {.device = options.device,
                                           .cpu_precision = CpuPrecisionOf(options),
@@ -117,7 +118,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const EngineOptions& opti
                      .max_extent_m = kWorldSizeM,
                      .max_prompt_tokens = prompt.max_slots - kMaxDraftTokens -
                                           std::min(options.max_script_tokens, kMinScriptTokens),
-                     .labels = std::move(labels)};
+                     .labels = std::move(labels),
+                     .reports_every_object = options.task != "arch" && options.categories.empty()};
   if (model.max_prompt_tokens <= prompt.text_slots() + 1) {
     return absl::InvalidArgumentError(
         absl::StrCat("the KV cache and max_position_embeddings leave room for ", prompt.max_slots,

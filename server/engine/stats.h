@@ -23,6 +23,8 @@ struct ModelInfo {
   double max_extent_m = 0;
   int max_prompt_tokens = 0;
   LabelSpace labels;
+  // False if the server was started for the layout alone, or for only some classes.
+  bool reports_every_object = false;
 };
 
 struct EngineLoad {

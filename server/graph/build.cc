@@ -89,7 +89,7 @@ class Builder {
     bool started = false;
     for (int i = 0; i < std::ssize(plans_); ++i) started |= FinishStorey(i, ids);
     for (ObjectNode& object : graph_.objects) {
-      const ClassInfo& info = labels_.Lookup(object.box.label);
+      const ClassInfo& info = labels_.Lookup(object.box.MostSpecificLabel());
       object.affordances = {.opens = info.opens, .supports = info.supports, .seats = info.seats};
       if (plans_.empty()) object.no_stand = NoStand::kUnseen;
       ids.NumberStandPoses(object);
@@ -198,7 +198,7 @@ class Builder {
     std::vector<std::vector<std::string_view>> contents(graph_.rooms.size());
     for (ObjectNode& object : graph_.objects) {
       object.room = RoomOf(plans_[StoreyAt(object.box.center.z())], object.box);
-      if (object.room >= 0) contents[object.room].push_back(object.box.label);
+      if (object.room >= 0) contents[object.room].push_back(object.box.MostSpecificLabel());
     }
     for (size_t i = 0; i < contents.size(); ++i) {
       graph_.rooms[i].kind = ClassifyRoom(contents[i], labels_);
@@ -263,7 +263,7 @@ class Builder {
     StandPlanner planner(plan, graph_.storeys[storey].grid, input_.robot, position, input_.paths);
     for (const int i : plan.objects) {
       ObjectNode& object = graph_.objects[i];
-      const ClassInfo& info = labels_.Lookup(object.box.label);
+      const ClassInfo& info = labels_.Lookup(object.box.MostSpecificLabel());
       const Sides fronts = FindFronts(plan, object.box, info.front);
       for (int side = 0; side < 4 && fronts.count() == 1; ++side) {
         if (fronts[side]) object.front = OrientedRect(object.box).OutwardNormal(side);

@@ -1,5 +1,6 @@
 #include "server/graph/front_sides.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace sope {
@@ -54,6 +55,17 @@ bool IsOpen(const StoreyPlan& plan, const OrientedRect& footprint, int side) {
   return 3 * free > cells;
 }
 
+// Whether a wall passes between the middle of the object and the space before this side.
+bool IsThroughWall(const StoreyPlan& plan, const OrientedRect& footprint, int side) {
+  constexpr double kBeforeM = 0.15;
+  constexpr double kSunkM = 0.03;  // A thin object may seem to be in the wall that it hangs on.
+  const Vector2d normal = footprint.OutwardNormal(side);
+  const Segment2d ray(footprint.center + (kSunkM * normal),
+                      footprint.Side(side).midpoint() + (kBeforeM * normal));
+  return std::ranges::any_of(plan.face_index.Query(ray.bounds()),
+                             [&](int face) { return ray.Crosses(plan.faces[face]); });
+}
+
 }  // namespace
 
 std::vector<int> FacesAgainst(const StoreyPlan& plan, const Segment2d& side) {
@@ -75,6 +87,9 @@ Sides FindFronts(const StoreyPlan& plan, const Box& box, FrontCue cue) {
   Sides sides = Sides().set();
   if (cue == FrontCue::kHeadboard) {
     sides = FilterOrKeep(sides, [&](int side) { return length(side) < length(side + 1); });
+  }
+  for (int side = 0; side < 4; ++side) {
+    if (IsThroughWall(plan, footprint, side)) sides.reset(side);
   }
   if (cue != FrontCue::kWall) {
     const std::optional<int> side = AwayFromBackrest(plan, box);

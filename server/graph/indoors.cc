@@ -73,7 +73,7 @@ Mask FindIndoors(const StoreyPlan& plan, std::span<const ObjectNode> objects, co
   Mask anything = grid.Where([&](int cell) { return (walls[cell] | scanned[cell]) != 0; });
   AddFloorBetweenWalls(plan, walls, anything);
   for (const int i : plan.objects) {
-    if (objects[i].added) continue;
+    if (objects[i].added || objects[i].box.label == kUnknownLabel) continue;
     grid.ForEachNear(OrientedRect(objects[i].box), 0,
                      [&](int cell, const Vector2d&) { anything[cell] = 1; });
   }

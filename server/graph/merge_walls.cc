@@ -102,6 +102,8 @@ std::vector<OpeningNode> MergeOpeningSides(std::span<const Opening> sides,
     }
     OpeningNode& node = nodes[*twin];
     node.sides.push_back(i);
+    // A leaf that is seen from either side closes the door.
+    node.opening.state = std::max(node.opening.state, side.state);
     const double share = 1.0 / static_cast<double>(node.sides.size());
     node.opening.center += share * (side.center - node.opening.center);
     node.opening.width += share * (side.width - node.opening.width);

@@ -184,6 +184,7 @@ std::string WritePrompt(const Graph& graph, const Eigen::Affine3d& cloud_from_sc
     if (!object.name.starts_with(object.box.label)) {
       absl::StrAppend(&text, ", class: ", Word(object.box.label));
     }
+    if (!object.box.kind.empty()) absl::StrAppend(&text, ", kind: ", Word(object.box.kind));
     if (!object.states.empty()) {
       std::vector<std::string> states(object.states.size());
       std::ranges::transform(object.states, states.begin(), Word);

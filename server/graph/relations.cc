@@ -26,7 +26,7 @@ struct ObjectGeometry {
         footprint(object.box),
         bottom(BottomOf(object.box)),
         top(TopOf(object.box)),
-        info(&labels.Lookup(object.box.label)) {}
+        info(&labels.Lookup(object.box.MostSpecificLabel())) {}
 
   [[nodiscard]] bool IsOver(const ObjectGeometry& other) const {
     return other.footprint.DistanceTo(footprint.center) == 0;

@@ -11,6 +11,7 @@ std::string ClassifyRoom(std::span<const std::string_view> object_labels,
   std::map<std::string_view, int> counts;
   std::map<std::string_view, int> weights;
   for (const std::string_view label : object_labels) {
+    if (labels.Lookup(label).transient) continue;
     const RoomVote& vote = labels.Lookup(label).room;
     if (++counts[vote.voter] == 1) weights[vote.kind] += vote.weight;
   }

@@ -21,6 +21,7 @@ Mask FindUndetectedWalls(const StoreyPlan& plan, std::span<const ObjectNode> obj
   constexpr double kWidestLeafM = 1;
   Mask undetected = plan.tall;
   for (const int i : plan.objects) {
+    if (objects[i].box.label == kUnknownLabel) continue;  // It may be a piece of such a wall.
     plan.grid.ForEachNear(OrientedRect(objects[i].box), kBoxErrorM,
                           [&](int cell, const Vector2d&) { undetected[cell] = 0; });
   }

@@ -20,7 +20,7 @@ TiledInferenceOptions InferenceOptionsFor(Quality quality, const ModelInfo& mode
                                           const ModelProfile& profile, double zoom) {
   return {.views = {PassesFor(quality), profile.oblique_views, profile.tile_m, zoom},
           .tiles = {.max_side_m = profile.tile_m / zoom},
-          .voxel_m = model.voxel_size_m / zoom};
+          .refine = {model.voxel_size_m / zoom, model.reports_every_object, model.labels}};
 }
 
 void AddWarnings(int looping_lines, bool truncated, Perception& perception) {

@@ -34,11 +34,12 @@ bool Overflows(const Tile& tile, std::span<const Detections> views) {
   return 2 * std::ranges::count_if(views, overflowed) >= std::ssize(views);
 }
 
-FlatScene FuseViews(const Tile& tile, std::span<const Detections> views, double voxel_m) {
+FlatScene FuseViews(const Tile& tile, std::span<const Detections> views,
+                    const RefineOptions& options) {
   std::vector<FlatScene> detached_views;
   detached_views.reserve(views.size());
   for (const Detections& view : views) detached_views.push_back(DetachOpenings(view.scene));
-  return Refine(VoteAcrossViews(detached_views), ViewOf(tile.cloud), voxel_m);
+  return Refine(VoteAcrossViews(detached_views), ViewOf(tile.cloud), options);
 }
 
 // Puts the tile's floor at z = 0, and returns the way back.
@@ -117,7 +118,7 @@ class TiledInference {
     }
     if (!outcome.halves) {
       outcome.patch = {tile.core,
-                       Transformed(FuseViews(tile, views, options_.voxel_m), scan_from_tile)};
+                       Transformed(FuseViews(tile, views, options_.refine), scan_from_tile)};
     }
     return outcome;
   }

@@ -9,14 +9,15 @@
 #include "server/cloud/point_cloud.h"
 #include "server/pipeline/augmented_views.h"
 #include "server/pipeline/detector.h"
+#include "server/scene/refine.h"
 
 namespace sope {
 
 struct TiledInferenceOptions {
   ViewOptions views;
   TileOptions tiles;
-  int max_splits = 3;     // How often an overflowing tile is split in two.
-  double voxel_m = 0.05;  // The model's voxel size, in which support is counted.
+  int max_splits = 3;  // How often an overflowing tile is split in two.
+  RefineOptions refine;
 };
 
 struct TiledDetections {

@@ -1,9 +1,11 @@
 // Fits detected boxes to the points.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
+#include "core/label_space.h"
 #include "core/scene.h"
 #include "server/scene/point_grid.h"
 
@@ -17,9 +19,13 @@ struct FitBoxOptions {
   int min_points = 10;
 };
 
-// Fits each box's faces to its own points, counts its support in voxels of `voxel_m`, and drops
-// those that stand in empty space. `walls` have been fitted already.
-void FitBoxes(const PointGrid& grid, std::span<const Wall> walls, double voxel_m,
-              std::vector<Box>& boxes, const FitBoxOptions& options = {});
+// Fits each box's faces to its own points, and drops those that stand in empty space. `walls` have
+// been fitted already. Returns, for each of the grid's points, whether it belongs to a box.
+std::vector<bool> FitBoxes(const PointGrid& grid, std::span<const Wall> walls,
+                           const LabelSpace& labels, std::vector<Box>& boxes,
+                           const FitBoxOptions& options = {});
+
+// The occupied voxels inside the box.
+int64_t CountVoxels(const PointGrid& grid, const Box& box, double voxel_m);
 
 }  // namespace sope

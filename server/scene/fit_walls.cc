@@ -3,7 +3,6 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "core/segment2d.h"
@@ -11,26 +10,11 @@
 namespace sope {
 namespace {
 
-// Calls `visit(index, local)` for the points within `reach` of the wall.
-template <typename Visit>
-void ForEachNear(const PointGrid& grid, const Wall& wall, double reach, Visit visit) {
-  const Segment2d line(wall);
-  const Eigen::Vector2d margin = Eigen::Vector2d::Constant(reach);
-  const Eigen::AlignedBox2d area(wall.start.cwiseMin(wall.end).head<2>() - margin,
-                                 wall.start.cwiseMax(wall.end).head<2>() + margin);
-  grid.ForEachOver(area, [&](int i) {
-    const Eigen::Vector2d local = line.ToLocal(grid.points()[i].cast<double>());
-    if (std::abs(local.y()) <= reach && local.x() >= 0 && local.x() <= line.length) {
-      visit(i, local);
-    }
-  });
-}
-
 // Returns false if the wall stands in empty space.
 bool Fit(const PointGrid& grid, const FitWallOptions& options, Wall& wall) {
   const Segment2d line(wall);
   std::vector<Eigen::Vector2d> near;
-  ForEachNear(grid, wall, options.search_m, [&](int i, const Eigen::Vector2d& local) {
+  grid.ForEachNear(line, options.search_m, [&](int i, const Eigen::Vector2d& local) {
     const double z = grid.points()[i].z() - wall.start.z();  // Neither floor nor ceiling counts.
     if (z > options.search_m && z < wall.height - options.search_m) near.push_back(local);
   });
@@ -74,11 +58,6 @@ bool Fit(const PointGrid& grid, const FitWallOptions& options, Wall& wall) {
   return true;
 }
 
-// Wall i's start is end 2i, and its end is end 2i + 1.
-Eigen::Vector3d& EndOf(std::vector<Wall>& walls, size_t end) {
-  return end % 2 == 0 ? walls[end / 2].start : walls[end / 2].end;
-}
-
 }  // namespace
 
 void FitWalls(const PointGrid& grid, std::vector<Wall>& walls, const FitWallOptions& options) {
@@ -89,41 +68,12 @@ void FitWalls(const PointGrid& grid, std::vector<Wall>& walls, const FitWallOpti
   walls = std::move(fitted);
 }
 
-void CloseCorners(std::vector<Wall>& walls, const FitWallOptions& options) {
-  const std::vector<Segment2d> lines(walls.begin(), walls.end());
-  // Where rooms meet, several corners lie close together. A room's own walls run head to tail, so
-  // such pairs are closed first.
-  std::multimap<std::pair<bool, double>, std::pair<size_t, size_t>> corners;
-  for (size_t a = 0; a < 2 * walls.size(); ++a) {
-    for (size_t b = 0; b < a; ++b) {
-      const double gap = (EndOf(walls, a) - EndOf(walls, b)).norm();
-      if (gap > options.corner_m) continue;
-      corners.emplace(std::pair(a % 2 == b % 2, gap), std::pair(a, b));
-    }
-  }
-  std::vector<bool> closed(2 * walls.size());
-  for (const auto& [rank, ends] : corners) {
-    const auto [a, b] = ends;
-    const double sine = lines[a / 2].direction.dot(LeftNormal(lines[b / 2].direction));
-    if (closed[a] || closed[b] || std::abs(sine) < options.min_corner_sine) continue;
-    const double step = -lines[b / 2].ToLocal(EndOf(walls, a)).y() / sine;
-    const Eigen::Vector2d corner = EndOf(walls, a).head<2>() + (step * lines[a / 2].direction);
-    const auto keeps_most_of_wall = [&](size_t end) {
-      const double moved = (corner - EndOf(walls, end).head<2>()).norm();
-      return moved <= options.corner_m && moved < lines[end / 2].length / 2;
-    };
-    if (!keeps_most_of_wall(a) || !keeps_most_of_wall(b)) continue;
-    EndOf(walls, a).head<2>() = EndOf(walls, b).head<2>() = corner;
-    closed[a] = closed[b] = true;
-  }
-}
-
 std::vector<bool> MarkWallPoints(const PointGrid& grid, std::span<const Wall> walls,
                                  const FitWallOptions& options) {
   std::vector<bool> on_wall(grid.points().size());
   for (const Wall& wall : walls) {
-    ForEachNear(grid, wall, options.inlier_m,
-                [&](int i, const Eigen::Vector2d&) { on_wall[i] = true; });
+    grid.ForEachNear(Segment2d(wall), options.inlier_m,
+                     [&](int i, const Eigen::Vector2d&) { on_wall[i] = true; });
   }
   return on_wall;
 }

@@ -18,16 +18,10 @@ struct FitWallOptions {
   // A wall is divided into bins along its length, and this share of them must hold a point.
   double bin_m = 0.2;
   double min_seen_share = 0.4;
-
-  double corner_m = 0.3;  // Ends this near to each other belong to one corner.
-  double min_corner_sine = 0.3;
 };
 
 // Moves each wall onto the plane of the points near it, and drops those that stand in empty space.
 void FitWalls(const PointGrid& grid, std::vector<Wall>& walls, const FitWallOptions& options = {});
-
-// Makes walls that nearly meet at a corner meet exactly, without turning either.
-void CloseCorners(std::vector<Wall>& walls, const FitWallOptions& options = {});
 
 // For each of the grid's points, whether it is on the face of a wall.
 std::vector<bool> MarkWallPoints(const PointGrid& grid, std::span<const Wall> walls,

@@ -38,9 +38,15 @@ std::optional<int> FindHost(const Eigen::Vector3d& center, std::span<const Wall>
   return host;
 }
 
-std::vector<Wall> Detach(std::span<const Opening> openings, std::span<const Wall> named_walls,
-                         std::span<const Wall> walls) {
-  std::vector<Wall> rectangles;
+void SetState(const Opening& /*window*/, Wall& /*rectangle*/) {}
+void SetState(const Opening& door, FlatDoor& rectangle) { rectangle.state = door.state; }
+DoorState GetState(const Wall& /*window*/) { return DoorState::kUnknown; }
+DoorState GetState(const FlatDoor& door) { return door.state; }
+
+template <typename Rectangle>
+std::vector<Rectangle> Detach(std::span<const Opening> openings, std::span<const Wall> named_walls,
+                              std::span<const Wall> walls) {
+  std::vector<Rectangle> rectangles;
   for (const Opening& opening : openings) {
     const std::optional<int> host = FindHost(opening.center, walls, [&](const Wall& wall) {
       return opening.wall >= 0 && HaveSameDirection(wall, named_walls[opening.wall]);
@@ -49,17 +55,19 @@ std::vector<Wall> Detach(std::span<const Opening> openings, std::span<const Wall
     const Segment2d line(walls[*host]);
     const double x = line.ToLocal(opening.center).x();
     const double sill = opening.center.z() - (opening.height / 2);
-    rectangles.push_back({.start = line.FromLocal(x - (opening.width / 2), 0, sill),
-                          .end = line.FromLocal(x + (opening.width / 2), 0, sill),
-                          .height = opening.height,
-                          .score = opening.score});
+    const Wall shape = {.start = line.FromLocal(x - (opening.width / 2), 0, sill),
+                        .end = line.FromLocal(x + (opening.width / 2), 0, sill),
+                        .height = opening.height,
+                        .score = opening.score};
+    SetState(opening, rectangles.emplace_back(shape));
   }
   return rectangles;
 }
 
-std::vector<Opening> Attach(std::span<const Wall> rectangles, std::span<const Wall> walls) {
+template <typename Rectangle>
+std::vector<Opening> Attach(const std::vector<Rectangle>& rectangles, std::span<const Wall> walls) {
   std::vector<Opening> openings;
-  for (const Wall& rectangle : rectangles) {
+  for (const Rectangle& rectangle : rectangles) {
     const Eigen::Vector3d center =
         (rectangle.start + rectangle.end + Eigen::Vector3d(0, 0, rectangle.height)) / 2;
     const std::optional<int> host = FindHost(
@@ -69,10 +77,15 @@ std::vector<Opening> Attach(std::span<const Wall> rectangles, std::span<const Wa
     const double width = std::min(Segment2d(rectangle).length, line.length);
     const double x =
         std::max(width / 2, std::min(line.ToLocal(center).x(), line.length - (width / 2)));
-    openings.push_back(
-        {*host, line.FromLocal(x, 0, center.z()), width, rectangle.height, rectangle.score});
+    openings.push_back({*host, line.FromLocal(x, 0, center.z()), width, rectangle.height,
+                        rectangle.score, GetState(rectangle)});
   }
   return openings;
+}
+
+void TransformUpright(const Eigen::Affine3d& to_from, Wall& wall) {
+  wall = Transformed(Scene{.walls = {wall}}, to_from).walls.front();
+  wall.start.z() = wall.end.z() = (wall.start + wall.end).z() / 2;
 }
 
 bool IsDuplicateOf(const Wall& wall, const Wall& better) {
@@ -100,8 +113,8 @@ void SuppressDuplicates(std::vector<Entity>& entities) {
 FlatScene DetachOpenings(const Scene& scene) {
   FlatScene detached = {.walls = scene.walls, .boxes = scene.boxes};
   std::erase_if(detached.walls, [](const Wall& wall) { return !PanelOf(wall); });
-  detached.doors = Detach(scene.doors, scene.walls, detached.walls);
-  detached.windows = Detach(scene.windows, scene.walls, detached.walls);
+  detached.doors = Detach<FlatDoor>(scene.doors, scene.walls, detached.walls);
+  detached.windows = Detach<Wall>(scene.windows, scene.walls, detached.walls);
   return detached;
 }
 
@@ -112,11 +125,14 @@ Scene AttachOpenings(FlatScene detached) {
   return scene;
 }
 
+void MoveOpeningsIntoWalls(FlatScene& detached) {
+  detached = DetachOpenings(AttachOpenings(std::move(detached)));
+}
+
 FlatScene Transformed(FlatScene detached, const Eigen::Affine3d& to_from) {
-  for (auto* rectangles : {&detached.walls, &detached.doors, &detached.windows}) {
-    *rectangles = Transformed(Scene{.walls = std::move(*rectangles)}, to_from).walls;
-    for (Wall& wall : *rectangles) wall.start.z() = wall.end.z() = (wall.start + wall.end).z() / 2;
-  }
+  for (Wall& wall : detached.walls) TransformUpright(to_from, wall);
+  for (Wall& door : detached.doors) TransformUpright(to_from, door);
+  for (Wall& window : detached.windows) TransformUpright(to_from, window);
   detached.boxes = Transformed(Scene{.boxes = std::move(detached.boxes)}, to_from).boxes;
   return detached;
 }
@@ -141,9 +157,9 @@ double OverlapLength(const Wall& a, const Wall& b) {
 }
 
 void NonMaxSuppression(FlatScene& detached) {
-  for (auto* rectangles : {&detached.walls, &detached.doors, &detached.windows}) {
-    SuppressDuplicates(*rectangles);
-  }
+  SuppressDuplicates(detached.walls);
+  SuppressDuplicates(detached.doors);
+  SuppressDuplicates(detached.windows);
   SuppressDuplicates(detached.boxes);
 }
 

@@ -7,11 +7,15 @@
 
 namespace sope {
 
+struct FlatDoor : Wall {
+  DoorState state = DoorState::kUnknown;
+};
+
 // A scene whose openings are detached from their walls, so that walls can be moved, merged and
 // dropped. Each opening is an upright rectangle, stored as a Wall with the direction of its host.
 struct FlatScene {
   std::vector<Wall> walls;
-  std::vector<Wall> doors;
+  std::vector<FlatDoor> doors;
   std::vector<Wall> windows;
   std::vector<Box> boxes;
 };
@@ -22,6 +26,9 @@ FlatScene DetachOpenings(const Scene& scene);
 
 // Attaches each opening to the wall that it lies in, and drops it if there is none.
 Scene AttachOpenings(FlatScene detached);
+
+// Moves each opening into the wall that it lies in, and drops it if there is none.
+void MoveOpeningsIntoWalls(FlatScene& detached);
 
 // Transforms every entity. Any that `to_from` tilts is made upright again.
 FlatScene Transformed(FlatScene detached, const Eigen::Affine3d& to_from);

@@ -8,15 +8,21 @@ namespace {
 constexpr float kCellsPerM = 5;
 constexpr float kMaxCellsPerSide = 1024;  // What lies beyond shares the last cells.
 
+std::vector<Eigen::Vector3f> PositionsOf(const PointView& points) {
+  std::vector<Eigen::Vector3f> positions(points.count);
+  for (int64_t i = 0; i < points.count; ++i) {
+    positions[i] = Eigen::Vector3d(points.Position(i).data()).cast<float>();
+  }
+  return positions;
+}
+
 }  // namespace
 
-PointGrid::PointGrid(const PointView& points) : points_(points.count) {
-  std::vector<Eigen::Vector3f> unsorted(points.count);
+PointGrid::PointGrid(const PointView& points) : PointGrid(PositionsOf(points)) {}
+
+PointGrid::PointGrid(std::span<const Eigen::Vector3f> points) : points_(points.size()) {
   Eigen::AlignedBox2f bounds;
-  for (int64_t i = 0; i < points.count; ++i) {
-    unsorted[i] = Eigen::Vector3d(points.Position(i).data()).cast<float>();
-    bounds.extend(unsorted[i].head<2>());
-  }
+  for (const Eigen::Vector3f& point : points) bounds.extend(point.head<2>());
   if (!bounds.isEmpty()) {
     corner_ = bounds.min();
     cells_ = (bounds.sizes().array() * kCellsPerM + 1).min(kMaxCellsPerSide).cast<int>();
@@ -24,9 +30,9 @@ PointGrid::PointGrid(const PointView& points) : points_(points.count) {
 
   // A counting sort: each cell's end is counted, and moves to its start as the cell fills.
   starts_.resize(cells_.prod() + 1);
-  for (const Eigen::Vector3f& point : unsorted) ++starts_[Index(CellOf(point.head<2>()))];
+  for (const Eigen::Vector3f& point : points) ++starts_[Index(CellOf(point.head<2>()))];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (const Eigen::Vector3f& point : unsorted) {
+  for (const Eigen::Vector3f& point : points) {
     points_[--starts_[Index(CellOf(point.head<2>()))]] = point;
   }
 }

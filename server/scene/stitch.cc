@@ -1,12 +1,13 @@
 #include "server/scene/stitch.h"
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "core/segment2d.h"
-#include "server/scene/fit_walls.h"
+#include "server/scene/outline.h"
 
 namespace sope {
 namespace {
@@ -64,18 +65,18 @@ Scene StitchTiles(std::span<const TileScene> tiles, const StitchOptions& options
         Join(*part, seam_m, from_other_tiles, whole.walls);
       }
     }
-    for (const auto openings : {&FlatScene::doors, &FlatScene::windows}) {
-      for (const Wall& opening : detached.*openings) {
-        const Eigen::Vector2d middle = (opening.start + opening.end).head<2>() / 2;
-        if (area.contains(middle)) (whole.*openings).push_back(opening);
-      }
-    }
+    const auto is_here = [&](const Wall& opening) {
+      return area.contains(Segment2d(opening).midpoint());
+    };
+    std::ranges::copy_if(detached.doors, std::back_inserter(whole.doors), is_here);
+    std::ranges::copy_if(detached.windows, std::back_inserter(whole.windows), is_here);
     for (const Box& box : detached.boxes) {
       if (area.contains(box.center.head<2>())) whole.boxes.push_back(box);
     }
   }
   NonMaxSuppression(whole);
   CloseCorners(whole.walls);
+  TrimCrossingWalls(whole.walls);
   return AttachOpenings(std::move(whole));
 }
 

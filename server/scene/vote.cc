@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -72,7 +73,8 @@ std::vector<Group<Entity>> Match(std::span<const FlatScene> views,
 
 // Views may split a wall in different places, which splits its votes too, so half of them are
 // enough.
-std::optional<Wall> Merge(const Group<Wall>& group, int views) {
+template <std::derived_from<Wall> Rectangle>
+std::optional<Rectangle> Merge(const Group<Rectangle>& group, int views) {
   if (2 * std::ssize(group) < views) return std::nullopt;
   const auto count = static_cast<double>(group.size());
   Wall mean = {.score = 0};
@@ -84,7 +86,7 @@ std::optional<Wall> Merge(const Group<Wall>& group, int views) {
     mean.thickness += wall->thickness / count;
     mean.score += wall->score / static_cast<float>(views);
   }
-  return mean;
+  return Rectangle{mean};
 }
 
 // Each class's mean probability, likeliest first.
@@ -107,13 +109,24 @@ std::vector<LabelScore> PoolLabels(const Group<Box>& group) {
   return labels;
 }
 
+// The commonest kind among the detections of this class. Having no kind gets a vote too.
+std::string PoolKinds(const Group<Box>& group, const std::string& label) {
+  std::map<std::string, float> votes = {{"", 0}};
+  for (const Box* box : group) {
+    if (box->label == label) votes[box->kind] += box->score;
+  }
+  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+}
+
 // A box needs more than half of the votes, where a view splits its vote among classes.
 std::optional<Box> Merge(const Group<Box>& group, int views) {
   const auto count = static_cast<double>(group.size());
   const std::vector<LabelScore> labels = PoolLabels(group);
   if (2 * count * labels.front().score <= views) return std::nullopt;
-  Box mean = {
-      .label = labels.front().label, .score = 0, .runner_ups = {labels.begin() + 1, labels.end()}};
+  Box mean = {.label = labels.front().label,
+              .score = 0,
+              .runner_ups = {labels.begin() + 1, labels.end()},
+              .kind = PoolKinds(group, labels.front().label)};
   for (const Box* box : group) {
     // A box that is turned by a quarter, with its sides swapped, is the same box.
     int quarters = 0;

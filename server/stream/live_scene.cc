@@ -127,6 +127,7 @@ absl::Status LiveScene::FinishUpdate(const Capture& capture, const GraphSettings
     return occupancy;
   };
   UpdateTracks(std::exchange(perception.scene.boxes, {}), occupancy_in, is_new_map, ids.tracks);
+  DropDepartedTracks(labels, capture.progress.stamp_ns, ids.tracks);
   ReportPointCounts(capture, perception);
 
   GraphHistory history = {.point_radius_m = capture.points.cell_m() / std::numbers::sqrt2,

@@ -19,7 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kSnapshotName = "sope-map";
 constexpr std::string_view kIdsName = "sope-ids";
-constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersion = 3;
 
 constexpr double kFarM = 8 * VoxelMap::kFarthestM;
 constexpr double kLargestBoxM = 100;
@@ -72,8 +72,9 @@ void Serialize(Io& io, Field<Io, Progress>& progress) {
 }
 
 template <typename Io>
-void Serialize(Io& io, Field<Io, Box>& box) {
+void Serialize(Io& io, Field<Io, Box>& box, uint32_t version) {
   Serialize(io, box.label);
+  if (version > 2) Serialize(io, box.kind);
   Serialize(io, box.center);
   io.Number(box.yaw, -kFarM, kFarM);
   for (auto& side : box.size) io.Number(side, 0, kLargestBoxM);
@@ -87,14 +88,14 @@ void Serialize(Io& io, Field<Io, Box>& box) {
 }
 
 template <typename Io>
-void Serialize(Io& io, Field<Io, Tracks>& tracks) {
+void Serialize(Io& io, Field<Io, Tracks>& tracks, uint32_t version) {
   io.Number(tracks.next_id, 0, kMaxCount64);
   io.Size(tracks.list, kMaxObjects);
   int64_t least_id = 0;
   for (auto& track : tracks.list) {
     io.Number(track.id, least_id, tracks.next_id - 1);
     least_id = track.id + 1;
-    Serialize(io, track.box);
+    Serialize(io, track.box, version);
     for (auto* count : {&track.cells, &track.hits, &track.misses}) {
       io.Number(*count, 0, kMaxCount32);
     }
@@ -140,7 +141,7 @@ void Serialize(Io& io, Field<Io, SceneIds>& ids, uint32_t version = kVersion) {
       if (confidence >= 0) ids.up_confidence = confidence;
     }
   }
-  Serialize(io, ids.tracks);
+  Serialize(io, ids.tracks, version);
   io.Require(is_levelled != 0 || ids.tracks.list.empty());
   Serialize(io, ids.graph);
   io.Size(ids.reported, kMaxObjects);

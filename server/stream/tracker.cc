@@ -120,4 +120,13 @@ void UpdateTracks(std::vector<Box> detections,
   }
 }
 
+void DropDepartedTracks(const LabelSpace& labels, int64_t now_ns, Tracks& tracks) {
+  constexpr double kLongestUnseenNs = 5e9;
+  std::erase_if(tracks.list, [&](const Track& track) {
+    const double unseen_ns = static_cast<double>(now_ns) - static_cast<double>(track.seen.stamp_ns);
+    return labels.Lookup(track.box.MostSpecificLabel()).transient &&
+           (track.misses > 0 || unseen_ns > kLongestUnseenNs);
+  });
+}
+
 }  // namespace sope

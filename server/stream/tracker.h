@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/label_space.h"
 #include "core/scene.h"
 #include "server/stream/map_points.h"
 
@@ -34,5 +35,10 @@ struct Tracks {
 void UpdateTracks(std::vector<Box> detections,
                   absl::FunctionRef<BoxOccupancy(const Box&)> occupancy_in, bool is_new,
                   Tracks& tracks);
+
+// Drops the tracks of transient classes, such as people, unless they were detected when their place
+// was last observed, and that was shortly before `now_ns`. Someone who leaves while the sensor
+// looks elsewhere stays in the map's points.
+void DropDepartedTracks(const LabelSpace& labels, int64_t now_ns, Tracks& tracks);
 
 }  // namespace sope

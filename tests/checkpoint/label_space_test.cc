@@ -56,6 +56,21 @@ TEST(LabelSpace, ChildrenInheritWhatTheyDoNotStateEvenFromALaterFile) {
   EXPECT_EQ(labels.writing_order(), DefaultLabelSpace().writing_order());
 }
 
+TEST(LabelSpace, AKindIsReportedAsItsClassButAChildIsNot) {
+  const LabelSpace labels =
+      Extend(WithClasses(R"("desk": {"kind_of": "table"}, "lectern": {"kind_of": "desk"},
+                            "workbench": {"parent": "desk"})"))
+          .value();
+  EXPECT_EQ(labels.ClassOf("desk"), "table");
+  EXPECT_EQ(labels.ClassOf("lectern"), "table");
+  EXPECT_EQ(labels.ClassOf("workbench"), "workbench");
+  EXPECT_TRUE(labels.Lookup("lectern").supports);
+  EXPECT_EQ(DefaultLabelSpace().ClassOf("desk"), "desk");
+  EXPECT_THAT(
+      Extend(WithClasses(R"("desk": {"kind_of": "table", "parent": "shelf"})")).status().message(),
+      HasSubstr("both parent and kind_of"));
+}
+
 TEST(LabelSpace, AUsersFileOverridesTheCheckpointsAndMustExist) {
   const std::filesystem::path folder = std::filesystem::path(testing::TempDir()) / "label_space";
   std::filesystem::remove_all(folder);

@@ -94,6 +94,21 @@ TEST(Objects, HaveFrontsAndAffordancesButNoStates) {
   EXPECT_FALSE(best.reachable.has_value());
 }
 
+TEST(Objects, NoFrontPointsThroughAWall) {
+  Home home;
+  home.AddRoom({0, 0}, {6, 5});
+  // The backrest is on the side of the room, as if the chair faced the west wall.
+  home.AddClutter(BoxAt("", {0.3, 2}, {0.5, 0.5, 0.45}));
+  home.AddClutter(BoxAt("", {0.52, 2}, {0.06, 0.5, 0.9}));
+  home.scene.boxes.push_back(BoxAt("chair", {0.3, 2}, {0.5, 0.5, 0.9}));
+  EXPECT_GT(home.Build().objects.at(0).front.value_or(Vector2d::Zero()).x(), -0.5);
+}
+
+TEST(Objects, APersonNeverDecidesTheKindOfARoom) {
+  const LabelSpace labels({{"person", {.transient = true, .room = {"person", "gym", 9}}}}, {});
+  EXPECT_EQ(ClassifyRoom(std::array<std::string_view, 1>{"person"}, labels), "room");
+}
+
 TEST(Objects, ABoxInTheOpenGetsNoFront) {
   Home home = Study();
   const int cabinet = home.AddObject(BoxAt("tv_cabinet", {1.5, 3.7}, {1, 0.4, 0.5}));

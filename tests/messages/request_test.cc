@@ -135,6 +135,16 @@ TEST(ReadFilterTest, ListsTheClassesOfAModelThatHasAList) {
   EXPECT_THAT(ReadFilter(filter, {.categories = {}}), IsOk());
 }
 
+TEST(ReadFilterTest, TakesAClassOrAKindAndUnknownIfThatIsReported) {
+  const Box desk = {.label = "table", .kind = "desk"};
+  EXPECT_TRUE(BoxFilter{{"table"}}.Keeps(desk));
+  EXPECT_TRUE(BoxFilter{{"desk"}}.Keeps(desk));
+  EXPECT_FALSE(BoxFilter{{"desk"}}.Keeps({.label = "table"}));
+  const auto filter = Parse<v1::ObjectFilter>("labels: 'unknown'");
+  EXPECT_THAT(ReadFilter(filter, {.categories = {"bed"}, .reports_every_object = true}), IsOk());
+  EXPECT_THAT(ReadFilter(filter, {.categories = {"bed"}}), IsInvalid("no class 'unknown'"));
+}
+
 TEST(ReadFilterTest, RefusesAScoreThatIsNoFraction) {
   EXPECT_THAT(ReadFilter(Parse<v1::ObjectFilter>("min_score: 50"), {}), IsInvalid("min_score"));
 }

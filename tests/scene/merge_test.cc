@@ -44,6 +44,14 @@ TEST(VoteTest, PoolsClassesAndDropsABoxThatHasNoLikelyOne) {
   EXPECT_THAT(boxes[0].runner_ups, ElementsAre(FieldsAre("desk", FloatEq(0.25))));
 }
 
+TEST(VoteTest, KindsDoNotSplitTheVoteOfTheirClass) {
+  std::vector<FlatScene> views(4, {.boxes = {At(0, "table"), At(3, "table")}});
+  views[0].boxes[0].kind = views[1].boxes[0].kind = views[2].boxes[1].kind = "desk";
+  views[2].boxes[0].kind = "coffee_table";
+  EXPECT_THAT(VoteAcrossViews(views).boxes,
+              ElementsAre(Field(&Box::kind, "desk"), Field(&Box::kind, "")));
+}
+
 TEST(VoteTest, ABoxIsTheSameHoweverItsYawIsWritten) {
   std::mt19937 random(1);
   for (int trial = 0; trial < 50; ++trial) {

@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "core/geometry.h"
-#include "server/scene/fit_walls.h"
 #include "tests/scene/shapes.h"
 
 namespace sope {
@@ -28,7 +29,7 @@ TEST(Refine, TakesNeitherAStairwellNorTheCeilingBelowForTheFloor) {
     scanner.Floor(0, 0, 4, 4, -depth);
     const FlatScene detached = {.walls = {{.start = {0, 0, 0}, .end = {4, 0, 0}, .height = 2.5}},
                                 .boxes = {{.center = {2, 2, 0.4}, .size = {1, 1, 0.8}}}};
-    EXPECT_THAT(Refine(detached, ViewOf(scanner.cloud()), kVoxelM).boxes, SizeIs(0)) << depth;
+    EXPECT_THAT(Refine(detached, ViewOf(scanner.cloud())).boxes, SizeIs(0)) << depth;
   }
 }
 
@@ -49,7 +50,7 @@ TEST_P(RefineProperty, ABoxThatIsOffByAVoxelClosesOnItsObject) {
   guess.center += Error(random_, kVoxelM);
   guess.size.array() += Uniform(random_, 0, 0.3);
 
-  const Box box = Refine({.boxes = {guess}}, ViewOf(scanner_.cloud()), kVoxelM).boxes.at(0);
+  const Box box = Refine({.boxes = {guess}}, ViewOf(scanner_.cloud())).boxes.at(0);
   EXPECT_LT((box.center - truth.center).norm(), 0.02);
   EXPECT_LT((box.size - truth.size).lpNorm<Eigen::Infinity>(), 0.02);
   EXPECT_GT(box.support, 100);
@@ -65,8 +66,13 @@ TEST_P(RefineProperty, WallsFindTheirPlanesAndMeet) {
     wall.end += Error(random_, kVoxelM);
   }
 
-  std::vector<Wall> walls = Refine(guess, ViewOf(scanner_.cloud()), kVoxelM).walls;
-  CloseCorners(walls);
+  std::vector<Wall> walls = Refine(guess, ViewOf(scanner_.cloud())).walls;
+  // They come back in any order.
+  std::ranges::sort(walls, {}, [&](const Wall& wall) {
+    return std::ranges::min_element(
+               truth, {}, [&](const Wall& other) { return (other.start - wall.start).norm(); }) -
+           truth.begin();
+  });
   ASSERT_THAT(walls, SizeIs(4));
   for (int i = 0; i < 4; ++i) {
     EXPECT_LT((walls[i].start - truth[i].start).norm(), 0.01);
@@ -83,7 +89,7 @@ TEST(RefineTest, NeighboursDoNotGrowIntoEachOtherOrIntoTheWall) {
   scanner.Room(0, 0, 4, 4);
   for (const Box& box : truth) scanner.Add(box);
   const FlatScene detached =
-      Refine({.walls = WallsAround(0, 0, 4, 4), .boxes = truth}, ViewOf(scanner.cloud()), kVoxelM);
+      Refine({.walls = WallsAround(0, 0, 4, 4), .boxes = truth}, ViewOf(scanner.cloud()));
   for (const int i : {0, 1}) EXPECT_GT(BoxIou(detached.boxes.at(i), truth[i]), 0.94);
 }
 
@@ -97,10 +103,10 @@ TEST(RefineTest, DropsWhatStandsInEmptySpaceButNotWhatHangsFlat) {
                 {.label = "painting", .center = {2, 0, 1.5}, .size = {1, 0.04, 1}}}};
   detached.walls.push_back({{1, 2, 0}, {3, 2, 0}, 2.5});
   detached.walls.push_back({{0, 1, 0}, {4, 3, 0}, 2.5});  // Its ends have points.
-  const FlatScene refined = Refine(detached, ViewOf(scanner.cloud()), kVoxelM);
+  const FlatScene refined = Refine(detached, ViewOf(scanner.cloud()));
   EXPECT_THAT(refined.walls, SizeIs(4));
   EXPECT_THAT(refined.boxes, ElementsAre(Field(&Box::label, "painting")));
-  EXPECT_THAT(Refine(detached, ViewOf({}), kVoxelM).boxes, SizeIs(0));
+  EXPECT_THAT(Refine(detached, ViewOf({})).boxes, SizeIs(0));
 }
 
 }  // namespace

@@ -52,6 +52,10 @@ class Scanner {
     }
   }
 
+  void RemoveInside(const Eigen::AlignedBox3f& box) {
+    std::erase_if(cloud_, [&](const CloudPoint& point) { return box.contains(point.position); });
+  }
+
   [[nodiscard]] const Cloud& cloud() const { return cloud_; }
 
  private:

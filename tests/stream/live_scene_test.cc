@@ -235,6 +235,32 @@ TEST_F(LiveSceneTest, RidesOutOneWaverOfTheModelAndNotTwo) {
   EXPECT_THAT(read("stool"), ElementsAre("bbox_1 stool_0"));
 }
 
+TEST_F(LiveSceneTest, APersonGoesAtTheFirstMissOrOnceLongOutOfView) {
+  constexpr int64_t kSecondNs = 1'000'000'000;
+  Box person = chair;
+  person.label = "person";
+  for (int second = 1; second <= 3; ++second) {
+    Chunk({person}, second * kSecondNs);
+    ASSERT_THAT(Read(scene, {person}).objects, ElementsAre("bbox_0 person_0"));
+  }
+  Chunk({person}, 4 * kSecondNs);
+  EXPECT_THAT(Read(scene, {}).objects, IsEmpty());
+
+  EXPECT_THAT(Read(scene, {person}).objects, testing::SizeIs(1));
+  const Cloud elsewhere = {{Eigen::Vector3f(9, 9, 0)}};
+  scene.Fuse(PointsFrame{ViewOf(elsewhere)}, 20 * kSecondNs);
+  EXPECT_THAT(Read(scene, {person}).objects, IsEmpty());
+}
+
+TEST_F(LiveSceneTest, ASnapshotKeepsAnObjectsKind) {
+  Box armchair = chair;
+  armchair.kind = "armchair";
+  Chunk({armchair});
+  Read(scene, {armchair});
+  const Snapshot snapshot = ReadSnapshot(WriteSnapshot(scene.state()), kRoomy).value();
+  EXPECT_EQ(snapshot.ids.tracks.list.at(0).box.kind, "armchair");
+}
+
 TEST_F(LiveSceneTest, ReadingOneMapAgainAndAgainRemovesNothing) {
   for (int stamp = 1; stamp < 4; ++stamp) {
     Look({chair}, stamp);
@@ -313,6 +339,12 @@ TEST(Snapshot, OfVersion2StillOpens) {
   EXPECT_EQ(snapshot.ids.tracks.list.at(0).box.center, Eigen::Vector3d(1, 1, 0.4));
 }
 
+TEST(Snapshot, OfVersion3StillOpens) {
+  const Snapshot snapshot = ReadSnapshot(ReadText("tests/stream/snapshot_v3.bin"), kRoomy).value();
+  EXPECT_EQ(snapshot.ids.tracks.list.at(0).box.kind, "armchair");
+  EXPECT_EQ(snapshot.ids.tracks.list.at(0).box.center, Eigen::Vector3d(1, 1, 0.4));
+}
+
 TEST(Snapshot, ThatIsDamagedOrNewerIsRefused) {
   const std::string good = ReadText(kVersion1);
   for (const size_t size : {size_t{1}, size_t{14}, good.size() / 2, good.size() - 1}) {
@@ -321,7 +353,7 @@ TEST(Snapshot, ThatIsDamagedOrNewerIsRefused) {
   std::string bytes = good;
   bytes[good.size() - 9] ^= 1;
   EXPECT_THAT(ReadSnapshot(bytes, kRoomy), StatusIs(kInvalidArgument, HasSubstr("unchanged")));
-  bytes[8] = 3;
+  bytes[8] = 4;
   EXPECT_THAT(ReadSnapshot(bytes, kRoomy), StatusIs(kInvalidArgument, HasSubstr("upgrade")));
   EXPECT_THAT(ReadIds(good), StatusIs(kInvalidArgument));
 }

@@ -8,6 +8,7 @@
 
 #include "core/geometry.h"
 #include "core/script.h"
+#include "server/model/checkpoint/label_space_file.h"
 #include "tests/synth/scans.h"
 
 namespace sope {
@@ -196,6 +197,34 @@ TEST(GeneratorTest, ASmallFloorAreaGivesOneFurnishedRoom) {
   for (const double area : {1.0, -3.0, std::nan("")}) {
     EXPECT_THAT(Generator::Create({.max_floor_area_m2 = area}).status().message(),
                 HasSubstr("no room fits"));
+  }
+}
+
+TEST(GeneratorTest, AKindIsLabelledOnlyIfItIsAskedFor) {
+  const std::vector<LabelledScan> with_kind =
+      ScansOf(Generator::Create({.classes = {"table", "desk"}}), 10);
+  const std::vector<LabelledScan> without = ScansOf(Generator::Create({.classes = {"table"}}), 10);
+  int desks = 0;
+  for (size_t i = 0; i < without.size(); ++i) {
+    desks += CountOf(with_kind[i], "desk");
+    EXPECT_EQ(CountOf(with_kind[i], "desk") + CountOf(with_kind[i], "table"),
+              CountOf(without[i], "table"));
+  }
+  EXPECT_GT(desks, 0);
+}
+
+TEST(GeneratorTest, MakesEveryOneOfItsClassesAndTheLabelSpaceKnowsThem) {
+  const auto generator = Generator::Create({.classes = {"all"}});
+  std::set<std::string> seen;
+  for (const LabelledScan& scan : ScansOf(generator, 120)) {
+    for (const Box& box : scan.labels.boxes) seen.insert(box.label);
+  }
+  EXPECT_THAT(seen, AllOf(testing::SizeIs(43),
+                          testing::UnorderedElementsAreArray((*generator)->classes())));
+  const LabelSpace labels = LoadLabelSpace("train/synth").value();
+  for (const std::string& name : seen) {
+    EXPECT_NE(labels.Find(name), nullptr) << name;
+    EXPECT_THAT(labels.writing_order(), testing::Contains(labels.ClassOf(name)));
   }
 }
 

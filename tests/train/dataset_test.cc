@@ -6,6 +6,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "server/model/checkpoint/label_space_file.h"
 #include "tests/core/status_matchers.h"
 #include "tests/io/temp_folder.h"
 #include "train/analysis/label_warnings.h"
@@ -184,12 +185,31 @@ TEST(PseudoLabels, CoverOnlyTheClassesThatTheScanDoesNotLabel) {
                      .doors = {{.wall = 0, .center = {1, 0, 1}}, {.wall = 0, .center = {1, 2, 1}}},
                      .windows = {{.wall = 0, .center = {3, 0, 1}}},
                      .boxes = {box("cabinet", 0.1), box("bed", 3), box("chair", 6)}},
-                    scan);
+                    DefaultLabelSpace(), scan);
   EXPECT_EQ(scan.labels.walls.size(), 2);
   EXPECT_THAT(scan.labels.doors, ElementsAre(testing::Field(&Opening::wall, 1)));
   EXPECT_THAT(scan.labels.windows, IsEmpty());
   EXPECT_THAT(scan.labels.boxes, ElementsAre(testing::Field(&Box::label, "piano"),
                                              testing::Field(&Box::label, "chair")));
+}
+
+TEST(PseudoLabels, GiveALabelledClassItsKindAndAddNoneOfThatClass) {
+  const auto box = [](const char* label, double x) {
+    return Box{.label = label, .center = {x, 1, 0}, .size = {1, 1, 1}};
+  };
+  const LabelSpace labels = LoadLabelSpace("train/synth").value();
+  LabelledScan scan = {.labels = {.boxes = {box("table", 0)}}, .classes = {"table"}};
+  MergePseudoLabels({.boxes = {box("desk", 0.1), box("desk", 3), box("armchair", 6)}}, labels,
+                    scan);
+  EXPECT_THAT(scan.labels.boxes, ElementsAre(testing::Field(&Box::label, "desk"),
+                                             testing::Field(&Box::label, "armchair")));
+}
+
+TEST(LabelFile, UnknownIsNeverAClass) {
+  const LabelFile file =
+      ParseLabels("bbox_0=Bbox(unknown,0,0,0,0,1,1,1)\nbbox_1=Bbox(bed,0,0,0,0,1,1,1)");
+  EXPECT_THAT(file.errors, IsEmpty());
+  EXPECT_THAT(file.entities, ElementsAre(testing::Field(&ScriptEntity::tag, "bed")));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // From a labelled scan to a training example.
 
+#include "train/example/example.h"
+
 #include <algorithm>
 
 #include "core/geometry.h"
@@ -67,9 +69,40 @@ TEST(WritingOrder, DoesNotDependOnHowTheLabelsWereWritten) {
                            "bbox_2=Bbox(chair,3,0,0,0.1,1,2,1)\nbbox_3=Bbox(piano,0,0,0,0,1,1,1)\n")
                            .value();
   Random random(0);
-  EXPECT_EQ(
-      PrintScript(InWritingOrder(written, view.cloud, DefaultLabelSpace().writing_order(), random)),
-      PrintScript(wanted));
+  EXPECT_EQ(PrintScript(InWritingOrder(written, view.cloud, DefaultLabelSpace(), random)),
+            PrintScript(wanted));
+}
+
+TEST(WritingOrder, AKindIsWrittenAmongItsClass) {
+  const auto box = [](const char* label, double x) {
+    return Box{.label = label, .center = {x, 0, 0}};
+  };
+  Random random(0);
+  const Scene scene =
+      InWritingOrder({.boxes = {box("table", 4), box("bag", 0), box("desk", 2), box("table", 0)}},
+                     {}, LoadLabelSpace("train/synth").value(), random);
+  const auto is = [](const char* label) { return testing::Field(&Box::label, label); };
+  EXPECT_THAT(scene.boxes, ElementsAre(is("table"), is("desk"), is("table"), is("bag")));
+}
+
+TEST(Example, TheTeacherHasASayUntilTheFirstClassThatItDoesNotKnow) {
+  const ModelConfig config = Checkpoint::Open("models/sope-mini")->config();
+  const ScriptTokenizer tokenizer = ScriptTokenizer::Load("models/sope-mini", config).value();
+  LabelledScan scan = SmallRoom(0);
+  scan.labels = {
+      .boxes = {{"bed", {1, 1, 0.3}, 0, {2, 1.4, 0.6}}, {"chair", {1, 1, 0.3}, 0, {1, 1, 1}}}};
+  const auto distilled = [&](const std::vector<std::string>& known) {
+    Random random(0);
+    return MakeExample(scan, config, tokenizer, {.task = Task(), .teacher_classes = known}, random)
+        ->tensors.distilled;
+  };
+  const Tensor both = distilled({"bed", "chair"});
+  const Tensor first = distilled({"bed"});
+  EXPECT_TRUE(both.all().item<bool>());
+  const int64_t line = both.numel() / 2;
+  EXPECT_NEAR(first.sum().item<float>(), line, 1);
+  EXPECT_TRUE(first.slice(0, 0, line - 1).all().item<bool>());
+  EXPECT_FALSE(distilled({}).defined());
 }
 
 TEST(ScriptTokenizer, EncodesWhatTheServerDecodes) {

@@ -98,6 +98,32 @@ def test_a_step_is_the_same_with_gradient_accumulation_and_with_two_processes(sc
     assert not (tmp_path / "rank 1/model.safetensors").exists()
 
 
+def test_a_kind_starts_as_its_class_and_is_served_beside_it(scans, tmp_path):
+    def fit(name, *flags):
+        new = ["--classes", "armchair,desk", "--labels", "train/synth/labels.json"]
+        small = ["--max-floor-area", 8, "--steps", 1, "--batch", 1, "--learning-rate", 1e-9]
+        run("sope-train", "fit", tmp_path / name, *new, *small, *NO_VALIDATION, *flags)
+        return measured(tmp_path / name, "script loss")[0]
+
+    # The loss is linear in the teacher's weight, and a half is the default.
+    plain, default, taught = fit("0", "--distill", 0), fit("half"), fit("1", "--distill", 1)
+    assert abs(plain - taught) > 0.01
+    assert default == pytest.approx((plain + taught) / 2, abs=1e-3)
+
+    out = tmp_path / "half"
+    added = json.loads((out / "tokenizer.json").read_text())["added_tokens"]
+    ids = {token["content"]: token["id"] for token in added}
+    head = tensors(out / "model.safetensors")["lm_head.weight"]
+    assert head[ids["(desk"]] == pytest.approx(head[ids["(table"]], abs=1e-3)
+
+    def labels(model):
+        flags = ["--model", model, "--quality", "raw", "--format", "json"]
+        reply = json.loads(run("sope", "detect", "samples/room.ply", *flags))
+        return sorted(found["label"] for found in reply["objects"])
+
+    assert labels(out) == labels(MINI)
+
+
 def test_scans_that_label_one_new_class_teach_it_and_keep_the_rest(scans, tmp_path):
     mine = tmp_path / "mine"
     mine.mkdir()

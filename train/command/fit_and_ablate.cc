@@ -126,6 +126,10 @@ void AddModelFlags(CLI::App& app, Recipe& recipe) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember(Names(kPartNames.begin(), kPartNames.end())));
   app.add_flag("--forget", recipe.forget, "Drop the classes of --from that the scans do not label");
+  app.add_option("--distill", recipe.distill,
+                 "The weight of --from's own predictions in the targets; the default is 0.5 if "
+                 "its classes and config are kept, and otherwise 0")
+      ->check(Between(0, 1));
   app.add_flag("--color", recipe.color, "Use colour as an input, even if --from does not");
 }
 
@@ -170,6 +174,9 @@ void AddFitCommand(CLI::App& app, Console& console, std::function<absl::Status()
   CLI::App& fit = *app.add_subcommand("fit", "Train or fine-tune a model, or resume a run");
   AddRunFlags(fit, flags->options, flags->threads);
   AddModelFlags(fit, flags->options.recipe);
+  fit.add_option("--labels", flags->options.labels,
+                 "A label-space file for the new model, in place of that of --from")
+      ->check(CLI::ExistingFile);
   AddDistributedFlags(fit, flags->options.distributed);
   fit.callback([&console, &run, flags] {
     run = [&console, flags]() -> absl::Status {

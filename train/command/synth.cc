@@ -51,7 +51,7 @@ absl::Status Synthesize(const SynthOptions& options) {
 
 void AddGeneratorFlags(CLI::App& app, GeneratorOptions& options) {
   app.add_option("--classes", options.classes,
-                 "The furniture classes to label; the rest is clutter")
+                 "The furniture classes to label, or all; the rest is clutter")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->default_str("");

@@ -90,7 +90,7 @@ LabelFile ParseLabels(std::string_view text) {
     absl::StatusOr<std::vector<ScriptEntity>> one = ParseEntities(words);
     if (!one.ok()) {
       file.errors.push_back(ErrorAt(line, one.status()));
-    } else if (!one->empty()) {
+    } else if (!one->empty() && one->front().tag != kUnknownLabel) {  // That is not a class.
       const ScriptEntity& entity = parsed.emplace_back(std::move(one->front()), line).first;
       if (entity.kind == EntityKind::kWall) {
         wall_lines.emplace(EntityName(entity.kind, entity.index), line);

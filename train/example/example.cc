@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/algorithm/container.h"
 #include "core/invalid.h"
 #include "core/status_macros.h"
 #include "core/transform.h"
@@ -33,6 +34,23 @@ absl::Status CheckLabelsNearCloud(const Scene& labels, const Voxels& voxels) {
                  away);
 }
 
+// The teacher has a say until the script turns to a class that it does not know.
+absl::StatusOr<Tensor> DistilledTargets(std::span<const ScriptEntity> lines,
+                                        std::span<const std::string> teacher_classes,
+                                        const ScriptTokenizer& tokenizer) {
+  const auto is_known = [&](const ScriptEntity& line) {
+    return line.kind != EntityKind::kBox ||
+           absl::c_linear_search(teacher_classes, tokenizer.labels().ClassOf(line.tag));
+  };
+  const std::span known(lines.begin(), std::ranges::find_if_not(lines, is_known));
+  SOPE_ASSIGN_OR_RETURN(const TokenizedScript whole, tokenizer.Encode(lines, nullptr));
+  SOPE_ASSIGN_OR_RETURN(const TokenizedScript part, tokenizer.Encode(known, nullptr));
+  std::vector<float> distilled(
+      std::ranges::mismatch(whole.targets, part.targets).in1 - whole.targets.begin(), 1);
+  distilled.resize(whole.targets.size());
+  return ToTensor(distilled);
+}
+
 }  // namespace
 
 absl::StatusOr<Example> MakeExample(const LabelledScan& scan, const ModelConfig& config,
@@ -44,7 +62,7 @@ absl::StatusOr<Example> MakeExample(const LabelledScan& scan, const ModelConfig&
   SOPE_ASSIGN_OR_RETURN(example.cloud, Voxelize(view.cloud, config.encoder, options.color));
   const Eigen::Vector3d corner(example.cloud->voxels.corner.data());
   const Scene labels =
-      Transformed(InWritingOrder(view.labels, view.cloud, tokenizer.class_order(), random),
+      Transformed(InWritingOrder(view.labels, view.cloud, tokenizer.labels(), random),
                   Eigen::Affine3d(Eigen::Translation3d(-corner)));
 
   SOPE_RETURN_IF_ERROR(CheckLabelsNearCloud(labels, example.cloud->voxels));
@@ -57,6 +75,10 @@ absl::StatusOr<Example> MakeExample(const LabelledScan& scan, const ModelConfig&
   ExampleTensors& tensors = example.tensors;
   SOPE_ASSIGN_OR_RETURN(tensors,
                         TokenizeExample(*example.cloud, task, lines, config, tokenizer, &random));
+  if (!options.teacher_classes.empty()) {
+    SOPE_ASSIGN_OR_RETURN(tensors.distilled,
+                          DistilledTargets(lines, options.teacher_classes, tokenizer));
+  }
 
   const ProbeTargets probes = MakeProbeTargets(*example.cloud, labels, config);
   tensors.kinds = ToTensor(probes.kinds);

@@ -4,6 +4,8 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -19,9 +21,10 @@ namespace sope::train {
 // A batch concatenates each of these along its first dimension. See TokenizedScript and
 // ProbeTargets.
 struct ExampleTensors {
-  Tensor tokens;   // The prompt, with a point_token for each cell, and then the script.
-  Tensor targets;  // For the last rows of `tokens`.
-  Tensor centers;  // Of the point tokens.
+  Tensor tokens;     // The prompt, with a point_token for each cell, and then the script.
+  Tensor targets;    // For the last rows of `tokens`.
+  Tensor centers;    // Of the point tokens.
+  Tensor distilled;  // 1 for each target that the teacher has a say in. Undefined without one.
   Tensor kinds, openings, numbers;
 
   // The first two are defined if the encoder runs, and `encoded` if its output is cached.
@@ -33,6 +36,7 @@ inline constexpr auto kExampleTensorFields =
         {"tokens", &ExampleTensors::tokens},
         {"targets", &ExampleTensors::targets},
         {"centers", &ExampleTensors::centers},
+        {"distilled", &ExampleTensors::distilled},
         {"kinds", &ExampleTensors::kinds},
         {"openings", &ExampleTensors::openings},
         {"numbers", &ExampleTensors::numbers},
@@ -51,6 +55,7 @@ struct ExampleOptions {
   std::optional<Task> task;
   bool color = false;
   bool augment = true;
+  std::span<const std::string> teacher_classes;  // Empty if the run does not distil.
 };
 
 // Returns INVALID_ARGUMENT if the scan exceeds the model's limits. Thread-safe.

@@ -40,9 +40,8 @@ std::vector<ScriptEntity> Jittered(std::span<const ScriptEntity> lines, int bins
 absl::StatusOr<ScriptTokenizer> ScriptTokenizer::Load(const std::filesystem::path& folder,
                                                       const ModelConfig& config) {
   SOPE_ASSIGN_OR_RETURN(Tokenizer tokenizer, Tokenizer::Load(folder / "tokenizer.json"));
-  SOPE_ASSIGN_OR_RETURN(const LabelSpace labels, LoadLabelSpace(folder));
   ScriptTokenizer result;
-  result.class_order_ = labels.writing_order();
+  SOPE_ASSIGN_OR_RETURN(result.labels_, LoadLabelSpace(folder));
   SOPE_ASSIGN_OR_RETURN(result.language_, ScriptLanguage::Create(config, std::move(tokenizer), {}));
   result.number_of_.resize(config.decoder.vocab_size);
   if (!result.language_->grammar().single_token_numbers()) return result;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/label_space.h"
 #include "core/script.h"
 #include "server/model/script/prompt.h"
 #include "server/model/script/script_language.h"
@@ -46,8 +47,7 @@ class ScriptTokenizer {
   // If each number is one token, the tokens of 0, 1, 2... after each delimiter. Otherwise empty.
   [[nodiscard]] const std::vector<std::vector<int32_t>>& numbers() const { return numbers_; }
 
-  // The order in which to write the classes of boxes.
-  [[nodiscard]] const std::vector<std::string>& class_order() const { return class_order_; }
+  [[nodiscard]] const LabelSpace& labels() const { return labels_; }
 
  private:
   struct Number {
@@ -58,7 +58,7 @@ class ScriptTokenizer {
   [[nodiscard]] absl::Status CheckLineCounts(std::span<const ScriptEntity> lines) const;
 
   std::shared_ptr<const ScriptLanguage> language_;
-  std::vector<std::string> class_order_;
+  LabelSpace labels_;
   std::vector<std::vector<int32_t>> numbers_;
   std::vector<Number> number_of_;  // By token.
 };

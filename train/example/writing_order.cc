@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -80,8 +81,7 @@ void CanonicalizeYaw(Box& box) {
 
 }  // namespace
 
-Scene InWritingOrder(Scene scene, const Cloud& cloud, std::span<const std::string> class_order,
-                     Random& random) {
+Scene InWritingOrder(Scene scene, const Cloud& cloud, const LabelSpace& labels, Random& random) {
   for (Wall& wall : scene.walls) OrientWall(wall, cloud);
   const std::vector<int> new_indices = ChainWalls(scene.walls, random);
   for (std::vector<Opening>* openings : {&scene.doors, &scene.windows}) {
@@ -89,8 +89,10 @@ Scene InWritingOrder(Scene scene, const Cloud& cloud, std::span<const std::strin
     SortBy(*openings, [&](const Opening& opening) { return SweepKey(opening.center, random); });
   }
   for (Box& box : scene.boxes) CanonicalizeYaw(box);
+  const std::vector<std::string>& order = labels.writing_order();
   SortBy(scene.boxes, [&](const Box& box) {
-    return std::tuple(std::ranges::find(class_order, box.label) - class_order.begin(), box.label,
+    const std::string label(labels.ClassOf(box.label));
+    return std::tuple(std::ranges::find(order, label) - order.begin(), label,
                       SweepKey(box.center, random));
   });
   return scene;

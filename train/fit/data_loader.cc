@@ -20,7 +20,8 @@ absl::StatusOr<Example> DataLoader::MakeExampleAt(int64_t position, uint64_t see
   Random random = RandomStream(~seed, position);
   const auto make = [&](int64_t index) -> absl::StatusOr<Example> {
     SOPE_ASSIGN_OR_RETURN(const LabelledScan scan, sources_.data.training.read(index));
-    ExampleOptions options = {sources_.recipe.task, sources_.recipe.color, sources_.recipe.augment};
+    ExampleOptions options = {sources_.recipe.task, sources_.recipe.color, sources_.recipe.augment,
+                              sources_.teacher_classes};
     if (sources_.data.has_layout && scan.labels.walls.empty() &&
         !absl::c_linear_search(scan.classes, "wall")) {
       options.task = Task{.layout = false};  // Otherwise the example would have no walls.

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
@@ -24,6 +26,7 @@ class DataLoader {
     const ScriptTokenizer& tokenizer;
     const Recipe& recipe;
     std::optional<ExampleCache> cache;  // Set if `recipe.cached_examples` is.
+    std::span<const std::string> teacher_classes;
   };
 
   DataLoader(Sources sources, Console& console) : sources_(std::move(sources)), console_(console) {}

@@ -46,7 +46,7 @@ absl::StatusOr<Dataset> OpenData(const FitOptions& options) {
 }
 
 absl::StatusOr<ModelSpec> MakeRunSpec(const Checkpoint& source, const Dataset& data,
-                                      const Recipe& recipe) {
+                                      const LabelSpace& labels, const Recipe& recipe) {
   const std::vector<std::string>& known = source.config().categories;
   std::vector<std::string> classes = recipe.forget ? data.classes : known;
   for (const std::string& name : data.classes) {
@@ -55,6 +55,7 @@ absl::StatusOr<ModelSpec> MakeRunSpec(const Checkpoint& source, const Dataset& d
   SOPE_ASSIGN_OR_RETURN(ModelSpec model_spec,
                         MakeModelSpec(source, {.patches = recipe.config_patches,
                                                .classes = classes,
+                                               .labels = labels,
                                                .open_vocabulary = !recipe.forget && known.empty(),
                                                .from_scratch = recipe.from_scratch}));
   if (!model_spec.new_tokens.empty() && recipe.frozen.contains(Part::kTokens)) {
@@ -63,12 +64,18 @@ absl::StatusOr<ModelSpec> MakeRunSpec(const Checkpoint& source, const Dataset& d
   return model_spec;
 }
 
-// Copies one of the source's optional files. One that the run's folder has already is kept, because
-// it may have been measured or edited since.
-absl::Status InheritFile(const Checkpoint& source, std::string_view name, const fs::path& folder) {
-  if (!fs::exists(source.folder() / name) || fs::exists(folder / name)) return absl::OkStatus();
-  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(source.folder() / name));
-  return WriteFileAtomically(folder / name, file.text());
+// Copies an optional file. One that the run's folder has already is kept, because it may have been
+// measured or edited since.
+absl::Status InheritFile(const fs::path& from, const fs::path& to) {
+  if (!fs::exists(from) || fs::exists(to)) return absl::OkStatus();
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(from));
+  return WriteFileAtomically(to, file.text());
+}
+
+absl::StatusOr<LabelSpace> LoadOptionalLabelSpace(const fs::path& path) {
+  if (!fs::exists(path)) return DefaultLabelSpace();
+  SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
+  return ParseLabelSpace(std::array{LabelSpaceText{path.native(), file.text()}});
 }
 
 ScanSet UntilStopped(const ScanSet& scans, const std::atomic<bool>& stop) {
@@ -106,13 +113,15 @@ absl::StatusOr<History> FitOrThrow(const FitOptions& requested, const std::atomi
   SOPE_ASSIGN_OR_RETURN(Dataset data, OpenData(options));
   // Check the flags before creating a folder or spending minutes on pseudo-labels. The spec is made
   // again afterwards, because those may add classes.
-  SOPE_RETURN_IF_ERROR(MakeRunSpec(source, data, recipe).status());
-  SOPE_RETURN_IF_ERROR(LoadLabelSpace(source.folder()).status());
+  const fs::path labels_file =
+      options.labels.empty() ? source.folder() / kLabelsFile : options.labels;
+  SOPE_ASSIGN_OR_RETURN(const LabelSpace labels, LoadOptionalLabelSpace(labels_file));
+  SOPE_RETURN_IF_ERROR(MakeRunSpec(source, data, labels, recipe).status());
   if (options.distributed.processes > 1) {
     console.Note("waiting for the other processes at " + options.distributed.rendezvous);
   }
   SOPE_ASSIGN_OR_RETURN(const ProcessGroup group, ProcessGroup::Join(options.distributed));
-  SOPE_RETURN_IF_ERROR(ResolvePrecision(group, device, options));
+  SOPE_RETURN_IF_ERROR(ResolveForSavedRun(group, source, device, options));
 
   const std::string description = DescribeRecipe(options, source, data);
   std::optional<RunFolder> folder;
@@ -133,28 +142,35 @@ absl::StatusOr<History> FitOrThrow(const FitOptions& requested, const std::atomi
         absl::StrCat("labels-", source.fingerprint(), "-", data.training.fingerprint);
     SOPE_RETURN_IF_ERROR(AddPseudoLabels({{source.folder(), serving_device},
                                           source.config(),
+                                          labels,
                                           TrainingFile(own, name),
                                           stop,
                                           console},
                                          data));
   }
-  SOPE_ASSIGN_OR_RETURN(const ModelSpec model_spec, MakeRunSpec(source, data, recipe));
+  SOPE_ASSIGN_OR_RETURN(const ModelSpec model_spec, MakeRunSpec(source, data, labels, recipe));
   SOPE_RETURN_IF_ERROR(WriteModelSpec(model_spec, own));
-  SOPE_RETURN_IF_ERROR(InheritFile(source, kLabelsFile, own));
+  SOPE_RETURN_IF_ERROR(InheritFile(labels_file, own / kLabelsFile));
   // A fine-tune scores much as its source does, unless a part of it starts from scratch.
-  if (recipe.from_scratch.empty()) SOPE_RETURN_IF_ERROR(InheritFile(source, kProfileFile, own));
+  if (recipe.from_scratch.empty()) {
+    SOPE_RETURN_IF_ERROR(InheritFile(source.folder() / kProfileFile, own / kProfileFile));
+  }
   SOPE_ASSIGN_OR_RETURN(const ScriptTokenizer tokenizer,
                         ScriptTokenizer::Load(own, model_spec.config));
-  const TrainableModel model(source, model_spec, tokenizer,
-                             {recipe.from_scratch, recipe.frozen, device,
-                              *options.bf16 ? at::kBFloat16 : at::kFloat, recipe.seed});
+  const TrainableModel model(
+      source, model_spec, tokenizer,
+      {recipe.from_scratch, recipe.frozen, device, *options.bf16 ? at::kBFloat16 : at::kFloat,
+       recipe.seed, *recipe.distill});
 
   std::optional<ExampleCache> cache;
   if (recipe.cached_examples > 0) {
-    const std::string name = CacheName(recipe, source, data, tokenizer.class_order());
+    const std::string name = CacheName(recipe, source, data, tokenizer.labels().writing_order());
     cache.emplace(source, options.cache.empty() ? TrainingFile(own, name) : options.cache / name);
   }
-  DataLoader loader({data, model_spec.config, tokenizer, recipe, std::move(cache)}, console);
+  std::span<const std::string> teacher_classes;
+  if (*recipe.distill > 0) teacher_classes = source.config().categories;
+  DataLoader loader({data, model_spec.config, tokenizer, recipe, std::move(cache), teacher_classes},
+                    console);
   TrainerArgs run = {options, model, loader, group, device, folder, {}, stop, console};
   if (data.validation.size > 0) {
     run.validate = [&](int64_t step) {

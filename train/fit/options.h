@@ -36,6 +36,7 @@ struct Recipe {
   int batch = 2;  // The global batch size, in scans.
   std::optional<double> learning_rate;
   std::optional<bool> muon;
+  std::optional<double> distill;  // See ResolveForSavedRun() for the default.
   uint64_t seed = 0;
   // If not zero, the run uses this many fixed examples, and encodes each of them once.
   int cached_examples = 0;
@@ -43,12 +44,13 @@ struct Recipe {
 
 struct FitOptions {
   std::filesystem::path out;
-  std::string source;  // A checkpoint's folder or Hugging Face id.
+  std::string source;            // A checkpoint's folder or Hugging Face id.
+  std::filesystem::path labels;  // A label-space file to use in place of the source's.
   DataOptions data;
   Recipe recipe;
 
   std::string device = "auto";
-  std::optional<bool> bf16;     // See ResolvePrecision() for the default.
+  std::optional<bool> bf16;     // See ResolveForSavedRun() for the default.
   int micro_batch = 0;          // Zero means one on the CPU, and the whole batch on a GPU.
   int workers = 0;              // The data loader's threads. Zero chooses for the device.
   std::filesystem::path cache;  // A shared folder for `cached_examples`. The default is `out`.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_cat.h"
 #include "core/status_macros.h"
 #include "core/transform.h"
@@ -32,6 +33,10 @@ absl::StatusOr<Prediction> PredictOne(Engine& engine, const ScanSet& scans, int6
                  }});
   absl::StatusOr<JobResult> result = future.get();
   SOPE_RETURN_IF_ERROR(InFile(scan.name, result.status()));
+  // A scan that does not label a kind labels those objects with their class.
+  for (Box& box : result->script.scene.boxes) {
+    if (absl::c_linear_search(scan.classes, box.kind)) box.label = box.kind;
+  }
   const Eigen::Affine3d scan_from_corner(Eigen::Translation3d(result->corner));
   return Prediction{std::move(scan),
                     Transformed(std::move(result->script.scene), scan_from_corner)};

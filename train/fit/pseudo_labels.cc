@@ -56,16 +56,19 @@ absl::Status PredictUncached(const PseudoLabelOptions& options, const ScanSet& s
     if (!prediction.ok() && !absl::IsInvalidArgument(prediction.status()))
       return prediction.status();
     console.Progress(absl::StrCat("labelling scan ", next + 1, " of ", scans.size));
-    return WriteFileAtomically(PredictionFile(folder, next++),
-                               prediction.ok()
-                                   ? PrintScript(prediction->found)
-                                   : absl::StrCat(kRefused, prediction.status().message()));
+    const fs::path file = PredictionFile(folder, next++);
+    if (!prediction.ok()) {
+      return WriteFileAtomically(file, absl::StrCat(kRefused, prediction.status().message()));
+    }
+    Scene found = prediction->found;
+    for (Box& box : found.boxes) box.label = box.MostSpecificLabel();
+    return WriteFileAtomically(file, PrintScript(found));
   });
 }
 
 }  // namespace
 
-void MergePseudoLabels(const Scene& found, LabelledScan& scan) {
+void MergePseudoLabels(const Scene& found, const LabelSpace& space, LabelledScan& scan) {
   const auto is_labelled = [&](std::string_view name) {
     return absl::c_linear_search(scan.classes, name);
   };
@@ -83,8 +86,14 @@ void MergePseudoLabels(const Scene& found, LabelledScan& scan) {
   const std::vector<Box> given = labels.boxes;
   for (const Box& box : found.boxes) {
     const auto overlaps = [&](const Box& other) { return BoxIou(box, other) > kDuplicateIou; };
-    if (!is_labelled(box.label) && std::ranges::none_of(given, overlaps))
-      labels.boxes.push_back(box);
+    if (is_labelled(box.label)) continue;
+    const std::string_view its_class = space.ClassOf(box.label);
+    const auto there = std::ranges::find_if(given, overlaps);
+    if (there == given.end()) {
+      if (!is_labelled(its_class)) labels.boxes.push_back(box);
+    } else if (there->label == its_class) {
+      labels.boxes[there - given.begin()].label = box.label;
+    }
   }
 }
 
@@ -106,11 +115,11 @@ absl::Status AddPseudoLabels(const PseudoLabelOptions& options, Dataset& data) {
       if (!absl::c_linear_search(data.classes, box.label)) data.classes.push_back(box.label);
     }
   }
-  data.training.read = [folder, read = std::move(data.training.read)](
+  data.training.read = [folder, labels = options.labels, read = std::move(data.training.read)](
                            int64_t index) -> absl::StatusOr<LabelledScan> {
     SOPE_ASSIGN_OR_RETURN(LabelledScan scan, read(index));
     SOPE_ASSIGN_OR_RETURN(const Scene found, ReadPrediction(folder, index));
-    MergePseudoLabels(found, scan);
+    MergePseudoLabels(found, labels, scan);
     return scan;
   };
   return absl::OkStatus();

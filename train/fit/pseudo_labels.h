@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "console/console.h"
+#include "core/label_space.h"
 #include "server/model/checkpoint/config.h"
 #include "train/data/dataset.h"
 #include "train/fit/predict.h"
@@ -16,7 +17,8 @@ namespace sope::train {
 
 struct PseudoLabelOptions {
   PredictOptions model;
-  const ModelConfig& config;     // The model's.
+  const ModelConfig& config;  // The model's.
+  const LabelSpace& labels;
   std::filesystem::path folder;  // Caches the predictions.
   const std::atomic<bool>& stop;
   Console& console;
@@ -26,7 +28,9 @@ struct PseudoLabelOptions {
 // `data.classes`.
 absl::Status AddPseudoLabels(const PseudoLabelOptions& options, Dataset& data);
 
-// Adds what was `found` to the labels, for the classes that the scan does not label.
-void MergePseudoLabels(const Scene& found, LabelledScan& scan);
+// Adds what was `found` to the labels, for the classes that the scan does not label. A box that is
+// labelled with only its class takes the kind that was found there, unless the scan labels that
+// kind.
+void MergePseudoLabels(const Scene& found, const LabelSpace& space, LabelledScan& scan);
 
 }  // namespace sope::train

@@ -39,6 +39,7 @@ absl::StatusOr<Json> Read(const fs::path& file) {
     return Invalid("%s is of format %s, and this sope reads up to %d; resume it with a later sope",
                    file.string(), stored["format"].dump(), kFormat);
   }
+  stored.emplace("distill", 0);  // Runs of 0.1.0 lack it.
   return stored;
 }
 
@@ -71,6 +72,7 @@ std::string DescribeRecipe(const FitOptions& options, const Checkpoint& source,
                      {"batch", recipe.batch},
                      {"learning-rate", *recipe.learning_rate},
                      {"optimizer", *recipe.muon ? "muon" : "adamw"},
+                     {"distill", *recipe.distill},
                      {"seed", recipe.seed},
                      {"cached-examples", recipe.cached_examples},
                      {"precision", *options.bf16 ? "bfloat16" : "float32"},
@@ -94,9 +96,10 @@ absl::Status CheckSameRecipe(const fs::path& file, const std::string& recipe) {
   return absl::OkStatus();
 }
 
-bool IsInBf16(const fs::path& file) {
-  absl::StatusOr<Json> stored = Read(file);
-  return stored.ok() && (*stored)["precision"] == "bfloat16";
+RunDefaults ReadRunDefaults(const fs::path& file) {
+  Json stored = Read(file).value_or(Json::object());
+  return {.bf16 = stored["precision"] == "bfloat16",
+          .distill = stored["distill"].is_number() ? stored["distill"].get<double>() : 0};
 }
 
 std::string CacheName(const Recipe& recipe, const Checkpoint& source, const Dataset& data,
@@ -104,6 +107,7 @@ std::string CacheName(const Recipe& recipe, const Checkpoint& source, const Data
   std::string name =
       absl::StrCat("examples-", kFormat, "-", source.fingerprint(), "-", data.training.fingerprint,
                    "-", TaskName(recipe.task), "-", recipe.forget, recipe.color, recipe.augment);
+  if (*recipe.distill > 0) name += "-distilled";
   if (class_order != DefaultLabelSpace().writing_order()) {
     absl::StrAppend(&name, "-",
                     static_cast<uint32_t>(absl::ComputeCrc32c(absl::StrJoin(class_order, ","))));

@@ -17,7 +17,7 @@
 
 namespace sope::train {
 
-// The file's text. `options` must come from ResolveOptions() and ResolvePrecision().
+// The file's text. `options` must come from ResolveOptions() and ResolveForSavedRun().
 std::string DescribeRecipe(const FitOptions& options, const Checkpoint& source,
                            const Dataset& data);
 
@@ -27,8 +27,15 @@ absl::Status CheckFormat(const std::filesystem::path& file);
 // The same, and also if it differs from `recipe`. The error names the first difference.
 absl::Status CheckSameRecipe(const std::filesystem::path& file, const std::string& recipe);
 
-// False also if `file` cannot be read, which the checks above report.
-bool IsInBf16(const std::filesystem::path& file);
+// The settings that a resumed run keeps unless a flag says otherwise, because their defaults depend
+// on the machine or on the release.
+struct RunDefaults {
+  bool bf16 = false;
+  double distill = 0;
+};
+
+// Does not fail if `file` cannot be read, which the checks above report.
+RunDefaults ReadRunDefaults(const std::filesystem::path& file);
 
 // The name of the example cache's folder. It differs whenever the cached examples would.
 std::string CacheName(const Recipe& recipe, const Checkpoint& source, const Dataset& data,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <vector>
 
 #include "absl/algorithm/container.h"
@@ -20,6 +21,14 @@ namespace {
 
 constexpr double kScratchLearningRate = 1.7e-3;
 constexpr double kFineTuneLearningRate = 2e-4;
+// At a half, the labels still win wherever they consistently contradict the teacher.
+constexpr double kDistill = 0.5;
+
+// The teacher is the model that the run starts as, so that must still answer as the source does.
+bool CanDistill(const Recipe& recipe, const Checkpoint& source) {
+  return !recipe.forget && recipe.from_scratch.empty() && recipe.config_patches.empty() &&
+         !source.config().categories.empty();
+}
 
 absl::Status Check(const FitOptions& options, const Checkpoint& source) {
   const Recipe& recipe = options.recipe;
@@ -34,6 +43,11 @@ absl::Status Check(const FitOptions& options, const Checkpoint& source) {
   }
   if (recipe.color && !encoder_learns && !ReadsColor(source)) {
     return Invalid("%s reads no colour, and cannot learn to with --freeze encoder", source.name());
+  }
+  if (recipe.distill > 0 && !CanDistill(recipe, source)) {
+    return Invalid(
+        "--distill needs a --from that lists its classes, and no --forget, --scratch, --config or "
+        "--positions");
   }
   if (recipe.batch % options.distributed.processes != 0) {
     return Invalid("--batch must be a multiple of --processes");
@@ -89,12 +103,17 @@ absl::StatusOr<FitOptions> ResolveOptions(FitOptions options, const Checkpoint& 
   return options;
 }
 
-absl::Status ResolvePrecision(const ProcessGroup& group, c10::Device device, FitOptions& options) {
-  const bool preferred = device.is_cuda() || HasBf16DotProducts();
+absl::Status ResolveForSavedRun(const ProcessGroup& group, const Checkpoint& source,
+                                c10::Device device, FitOptions& options) {
+  const RunDefaults fresh = {.bf16 = device.is_cuda() || HasBf16DotProducts(),
+                             .distill = CanDistill(options.recipe, source) ? kDistill : 0};
+  const RunDefaults own = RunFolder::SavedDefaults(options.out).value_or(fresh);
   const Tensor of_rank_zero =
-      ToTensor(std::array<int64_t, 1>{RunFolder::SavedInBf16(options.out).value_or(preferred)});
+      ToTensor(std::array<int64_t, 2>{own.bf16 ? 1 : 0, std::bit_cast<int64_t>(own.distill)});
   SOPE_RETURN_IF_ERROR(group.Broadcast(of_rank_zero));
-  options.bf16 = options.bf16.value_or(of_rank_zero.item<int64_t>() != 0);
+  options.bf16 = options.bf16.value_or(of_rank_zero[0].item<int64_t>() != 0);
+  options.recipe.distill =
+      options.recipe.distill.value_or(std::bit_cast<double>(of_rank_zero[1].item<int64_t>()));
   return absl::OkStatus();
 }
 

@@ -15,12 +15,14 @@ namespace sope::train {
 // error if a GPU was asked for and cannot be used.
 absl::StatusOr<c10::Device> ChooseDevice(const std::string& text, int rank);
 
-// Fills in every default but the precision, and refuses options that contradict each other.
+// Fills in every default but those below, and refuses options that contradict each other.
 absl::StatusOr<FitOptions> ResolveOptions(FitOptions options, const Checkpoint& source,
                                           c10::Device device);
 
-// A resumed run keeps its precision by default, and a new one uses bfloat16 if the device has dot
-// products for it. Every process takes the default of rank 0.
-absl::Status ResolvePrecision(const ProcessGroup& group, c10::Device device, FitOptions& options);
+// A resumed run keeps its precision and its distillation weight by default. A new one uses bfloat16
+// if the device has dot products for it, and distils if it can. Every process takes the defaults of
+// rank 0.
+absl::Status ResolveForSavedRun(const ProcessGroup& group, const Checkpoint& source,
+                                c10::Device device, FitOptions& options);
 
 }  // namespace sope::train

@@ -70,9 +70,9 @@ absl::StatusOr<RunFolder> RunFolder::Open(const fs::path& path, const std::strin
   return run;
 }
 
-std::optional<bool> RunFolder::SavedInBf16(const fs::path& path) {
+std::optional<RunDefaults> RunFolder::SavedDefaults(const fs::path& path) {
   if (!Exists(TrainingFile(path, kStateFile))) return std::nullopt;
-  return IsInBf16(TrainingFile(path, kRecipeFile));
+  return ReadRunDefaults(TrainingFile(path, kRecipeFile));
 }
 
 bool RunFolder::HasState() const { return Exists(TrainingFile(path_, kStateFile)); }

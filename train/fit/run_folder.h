@@ -16,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "train/example/tensors.h"
 #include "train/fit/history.h"
+#include "train/fit/recipe_file.h"
 
 namespace sope::train {
 
@@ -26,8 +27,8 @@ class RunFolder {
   static absl::StatusOr<RunFolder> Open(const std::filesystem::path& path,
                                         const std::string& recipe);
 
-  // Whether the run that Open() would resume is in bfloat16, or nullopt if there is none.
-  static std::optional<bool> SavedInBf16(const std::filesystem::path& path);
+  // Those of the run that Open() would resume, or nullopt if there is none.
+  static std::optional<RunDefaults> SavedDefaults(const std::filesystem::path& path);
 
   [[nodiscard]] bool HasState() const;
   [[nodiscard]] bool HasModel() const;

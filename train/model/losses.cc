@@ -103,9 +103,9 @@ Tensors InitialProbes(const ModelConfig& config, uint64_t seed) {
   return probes;
 }
 
-Tensor ScriptLoss(const Tensor& logits, const PackedBatch& batch) {
+Tensor ScriptLoss(const Tensor& logits, const Tensor& row_weights, const PackedBatch& batch) {
   const Tensor near = logits.log_softmax(1).gather(1, batch.tensors.targets);
-  return -near.mv(ToTensor(kSoftLabelWeights).to(near.device())).dot(batch.loss_weights.answers);
+  return -near.mv(ToTensor(kSoftLabelWeights).to(near.device())).dot(row_weights);
 }
 
 Tensor ProbeLoss(const ParameterReader& weights, const Kernels& kernels, const Activations& model,

@@ -11,7 +11,7 @@ namespace sope::train {
 Tensors InitialProbes(const ModelConfig& config, uint64_t seed);
 
 // Each is summed over the examples.
-Tensor ScriptLoss(const Tensor& logits, const PackedBatch& batch);
+Tensor ScriptLoss(const Tensor& logits, const Tensor& row_weights, const PackedBatch& batch);
 Tensor ProbeLoss(const ParameterReader& weights, const Kernels& kernels, const Activations& model,
                  const PackedBatch& batch);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/invalid.h"
 #include "core/mapped_file.h"
@@ -20,7 +21,7 @@ using Json = nlohmann::json;
 // A vocabulary with one token for each number also gets one for each class. Any other vocabulary
 // uses its ordinary tokens.
 absl::Status AddClassTokens(const Checkpoint& source, std::span<const std::string> classes,
-                            ModelSpec& model_spec) {
+                            const LabelSpace& labels, ModelSpec& model_spec) {
   const std::filesystem::path path = source.folder() / "tokenizer.json";
   SOPE_ASSIGN_OR_RETURN(const Tokenizer tokenizer, Tokenizer::Load(path));
   SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(path));
@@ -43,6 +44,9 @@ absl::Status AddClassTokens(const Checkpoint& source, std::span<const std::strin
                                     {"rstrip", false},
                                     {"normalized", false},
                                     {"special", false}});
+    SOPE_ASSIGN_OR_RETURN(const auto of_class,
+                          tokenizer.Encode(absl::StrCat("(", labels.ClassOf(name))));
+    if (of_class.size() == 1) model_spec.class_of_kind[id] = of_class.front();
     model_spec.new_tokens.push_back(id++);
   }
   if (!model_spec.new_tokens.empty()) model_spec.tokenizer_json = json.dump();
@@ -93,9 +97,9 @@ absl::Status CheckInherited(const Checkpoint& source, const ModelSpec& model_spe
 }  // namespace
 
 absl::StatusOr<ModelSpec> MakeModelSpec(const Checkpoint& source, const ModelSpecOptions& options) {
-  const auto& [patches, classes, open_vocabulary, from_scratch] = options;
+  const auto& [patches, classes, labels, open_vocabulary, from_scratch] = options;
   ModelSpec model_spec;
-  SOPE_RETURN_IF_ERROR(AddClassTokens(source, classes, model_spec));
+  SOPE_RETURN_IF_ERROR(AddClassTokens(source, classes, labels, model_spec));
 
   SOPE_ASSIGN_OR_RETURN(const MappedFile file, MappedFile::Open(source.folder() / "config.json"));
   Json json = Json::parse(file.text());

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/label_space.h"
 #include "server/model/checkpoint/checkpoint.h"
 #include "train/model/parts.h"
 
@@ -20,11 +22,14 @@ struct ModelSpec {
   // If each class is one token: the tokens of the source's classes, and those that were added.
   std::vector<int64_t> class_tokens;
   std::vector<int64_t> new_tokens;
+  // For each new token that is a kind of one of the source's classes, the token of that class.
+  std::map<int64_t, int64_t> class_of_kind;
 };
 
 struct ModelSpecOptions {
   std::span<const std::string> patches;  // JSON merge patches for config.json.
   std::span<const std::string> classes;
+  LabelSpace labels;
   bool open_vocabulary = false;  // config.json lists no classes, so the server accepts any.
   Parts from_scratch;            // Initialized from scratch, so their shapes may change.
 };

@@ -32,7 +32,9 @@ TrainableModel::TrainableModel(const Checkpoint& source, const ModelSpec& model_
     : config_(model_spec.config),
       kernels_(KernelsFor(options.device, options.precision)),
       frozen_encoder_(options.frozen.contains(Part::kEncoder)),
-      parameters_(InitialWeights(source, model_spec, options.from_scratch, options.seed)) {
+      parameters_(InitialWeights(source, model_spec, options.from_scratch, options.seed)),
+      distill_(options.distill) {
+  if (distill_ > 0) teacher_.emplace(parameters_, model_spec, kernels_, options.device);
   parameters_.merge(InitialProbes(config_, options.seed));
   if (!tokenizer.numbers().empty()) ReparameterizeNumbers(model_spec, tokenizer, options);
   for (auto& [name, parameter] : parameters_) {
@@ -115,7 +117,17 @@ Tensor TrainableModel::ProbeLoss(const Activations& activations, const PackedBat
 
 Tensor TrainableModel::Losses(const PackedBatch& batch) const {
   const Activations activations = Run(batch);
-  return at::stack({ScriptLoss(activations.logits, batch), ProbeLoss(activations, batch)});
+  const Tensor& logits = activations.logits;
+  const Tensor& weights = batch.loss_weights.answers;
+  Tensor script_loss;
+  if (teacher_) {
+    const Tensor taught = weights * batch.tensors.distilled * distill_;
+    script_loss =
+        ScriptLoss(logits, weights - taught, batch) + teacher_->Loss(logits, taught, batch);
+  } else {
+    script_loss = ScriptLoss(logits, weights, batch);
+  }
+  return at::stack({script_loss, ProbeLoss(activations, batch)});
 }
 
 }  // namespace sope::train

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "train/example/packed_batch.h"
 #include "train/model/forward.h"
 #include "train/model/model_spec.h"
 #include "train/model/parts.h"
+#include "train/model/teacher.h"
 
 namespace sope::train {
 
@@ -15,6 +17,7 @@ struct TrainableModelOptions {
   at::Device device = at::kCPU;
   at::ScalarType precision = at::kFloat;  // Of matrix products. Parameters are float32.
   uint64_t seed = 0;
+  double distill = 0;  // The teacher's weight in the targets that it has a say in.
 };
 
 // A model's trainable parameters, with the probes that speed up a short run.
@@ -53,6 +56,8 @@ class TrainableModel {
   const Kernels& kernels_;
   bool frozen_encoder_;
   Tensors parameters_;
+  double distill_;
+  std::optional<Teacher> teacher_;
 
   // A table is its parameter times `row_scale_`, plus `basis_` times the parameter TABLE.smooth. A
   // saved state holds the parameters, so both of these are part of its format.

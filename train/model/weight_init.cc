@@ -46,7 +46,8 @@ Tensor InitializeTensor(const TensorSpec& spec, uint64_t seed) {
   return weight;
 }
 
-// A new class starts as the mean of the old ones, which makes it no likelier than any of them.
+// A new class starts as the mean of the old ones, which makes it no likelier than any of them. A
+// new kind starts as its class.
 Tensor WithNewTokens(const Tensor& stored, const ModelSpec& model_spec) {
   if (model_spec.new_tokens.empty()) return stored;
   const Tensor similar = model_spec.class_tokens.empty()
@@ -55,6 +56,7 @@ Tensor WithNewTokens(const Tensor& stored, const ModelSpec& model_spec) {
   const int64_t more = model_spec.config.decoder.vocab_size - stored.size(0);
   Tensor table = at::cat({stored, stored.new_zeros({more, stored.size(1)})});
   for (const int64_t token : model_spec.new_tokens) table[token] = similar.mean(0);
+  for (const auto& [kind, of_class] : model_spec.class_of_kind) table[kind] = stored[of_class];
   return table;
 }
 

@@ -22,7 +22,9 @@ absl::StatusOr<Recipes> LoadRecipes(const std::filesystem::path& path, Sections 
 absl::StatusOr<std::vector<std::string>> ChooseClasses(const Recipes& recipes,
                                                        const std::vector<std::string>& asked) {
   std::vector<std::string> classes;
+  if (std::ranges::count(asked, "all") != 0) classes = recipes.classes;
   for (const std::string& label : asked.empty() ? recipes.labelled : asked) {
+    if (label == "all") continue;
     if (!std::ranges::binary_search(recipes.classes, label)) {
       return Invalid("the recipes make no \"%s\"; their classes are %s", label,
                      absl::StrJoin(recipes.classes, ", "));
@@ -37,7 +39,9 @@ absl::StatusOr<MeshLibrary> LoadMeshes(const Recipes& recipes,
   if (folder.empty()) return MeshLibrary();
   std::vector<std::string> classes;
   for (const Piece& piece : recipes.pieces) {
-    if (piece.mesh_chance > 0) classes.emplace_back(piece.label.empty() ? kClutter : piece.label);
+    if (piece.mesh_chance == 0) continue;
+    classes.emplace_back(piece.label.empty() ? kClutter : piece.label);
+    if (!piece.kind.empty()) classes.push_back(piece.kind);
   }
   std::ranges::sort(classes);
   classes.erase(std::ranges::unique(classes).begin(), classes.end());

@@ -17,7 +17,7 @@ class Furnisher {
 
   // `style` seeds the piece if its copies are alike.
   void RunStep(const Step& step, const Placed* anchor, uint64_t style) {
-    if (!step.if_labelled.empty() && std::ranges::count(labelled_, step.if_labelled) == 0) return;
+    if (!step.if_labelled.empty() && !RunsFor(step.if_labelled)) return;
     Values values = room_.builder.room_values();
     if (anchor != nullptr) {
       values.insert(values.end(), anchor->block.size.begin(), anchor->block.size.end());
@@ -47,6 +47,16 @@ class Furnisher {
   }
 
  private:
+  // Many added classes share the chance, so that rooms do not fill up with rare things.
+  bool RunsFor(const std::string& label) {
+    constexpr float kAddedClassesAtFullRate = 4;
+    const std::vector<std::string>& usual = room_.builder.recipes().labelled;
+    const auto added = static_cast<float>(std::ranges::count_if(
+        labelled_, [&](const std::string& name) { return std::ranges::count(usual, name) == 0; }));
+    return std::ranges::count(labelled_, label) != 0 &&
+           (added <= kAddedClassesAtFullRate || random_.Bernoulli(kAddedClassesAtFullRate / added));
+  }
+
   std::span<const std::string> labelled_;
   Random& random_;
   Room& room_;

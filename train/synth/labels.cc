@@ -70,9 +70,12 @@ class Labeller {
   }
 
   void AddBoxes(std::span<const std::string> classes, Scene& scene) const {
+    const auto name_of = [&](const Object& object) {
+      return std::ranges::count(classes, object.kind) != 0 ? object.kind : object.label;
+    };
     std::vector<std::pair<float, size_t>> by_area;
     for (size_t i = 0; i < seen_.size(); ++i) {
-      const bool wanted = std::ranges::count(classes, building_.objects[i].label) != 0;
+      const bool wanted = std::ranges::count(classes, name_of(building_.objects[i])) != 0;
       if (wanted && seen_[i].area_m2 >= 0.03F) by_area.emplace_back(seen_[i].area_m2, i);
     }
     std::ranges::sort(by_area, std::greater());
@@ -85,7 +88,7 @@ class Labeller {
           shown.x() < 0.4F * whole.sizes().x()) {
         continue;
       }
-      scene.boxes.push_back({.label = std::string(object.label),
+      scene.boxes.push_back({.label = std::string(name_of(object)),
                              .center = (frame_ * (object.pose * whole.center())).cast<double>(),
                              .yaw = std::remainder(object.pose.yaw() + frame_.yaw(), 2 * kPi),
                              .size = whole.sizes().cwiseMax(0.01F).cast<double>()});

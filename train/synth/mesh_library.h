@@ -23,6 +23,8 @@ class MeshLibrary {
   static absl::StatusOr<MeshLibrary> Load(const std::filesystem::path& folder,
                                           std::span<const std::string> classes);
 
+  [[nodiscard]] bool Has(std::string_view label) const { return meshes_.contains(label); }
+
   // A mesh of this class and size. Empty if there is none, or if the one sampled would be stretched
   // out of shape and `must` is false.
   [[nodiscard]] Faces Sample(std::string_view label, const Vec3& size, bool must,

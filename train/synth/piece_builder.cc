@@ -86,8 +86,8 @@ PieceInstance PieceBuilder::Make(int piece_index, const Vec3& size, Random& rand
         {.label = piece.label, .holes = piece.holes(values, random), .joins = piece.joins});
     if (random.Bernoulli(piece.mesh_chance)) {
       const std::string_view label = piece.label.empty() ? kClutter : piece.label;
-      instance.objects[0].faces =
-          meshes_->Sample(label, instance.size, piece.parts.empty(), random);
+      instance.objects[0].faces = meshes_->Sample(meshes_->Has(piece.kind) ? piece.kind : label,
+                                                  instance.size, piece.parts.empty(), random);
     }
     const bool from_mesh = !instance.objects[0].faces.empty();
     Spend(1 + piece.lets.size() + piece.parts.size() + instance.objects[0].faces.size());
@@ -100,6 +100,7 @@ PieceInstance PieceBuilder::Make(int piece_index, const Vec3& size, Random& rand
       }
     }
   }
+  if (!piece.kind.empty()) instance.objects[0].kind = piece.kind;
   for (const Step& step : piece.with) instance.companions.push_back(&step);
   return instance;
 }

@@ -31,13 +31,15 @@ PieceReader::PieceReader(const JsonReader& pieces, Scope room)
     : members_(pieces.Members()), room_(std::move(room)) {
   std::set<std::string> classes;
   for (const auto& [name, piece] : members_) {
-    if (!piece["class"].present()) continue;
-    const std::string label = piece["class"].String();
-    piece["class"].Require(
-        IsPlainName(label) && IsCategoryName(label) && !IsLayoutClass(label),
-        "must be a name such as floor_lamp, of letters, digits, _ and -, and not wall, door or "
-        "window");
-    if (label != kClutter) classes.insert(label);
+    for (const JsonReader& json : {piece["class"], piece["kind"]}) {
+      if (!json.present()) continue;
+      const std::string label = json.String();
+      json.Require(IsPlainName(label) && IsCategoryName(label) && !IsLayoutClass(label) &&
+                       label != kUnknownLabel,
+                   "must be a name such as floor_lamp, of letters, digits, _ and -, and not wall, "
+                   "door, window or unknown");
+      if (label != kClutter) classes.insert(label);
+    }
   }
   classes_.assign(classes.begin(), classes.end());
 }
@@ -109,12 +111,14 @@ std::vector<Step> PieceReader::ReadRoomSteps(const JsonReader& json) const {
 
 Piece PieceReader::ReadPiece(const std::string& name, const JsonReader& json) const {
   const bool chooses = json["one_of"].present();
-  chooses ? AllowKeys(json, {"one_of", "size", "with"})
-          : AllowKeys(json, {"class", "size", "let", "parts", "with", "mesh", "holes", "joins"});
+  chooses ? AllowKeys(json, {"one_of", "kind", "size", "with"})
+          : AllowKeys(json,
+                      {"class", "kind", "size", "let", "parts", "with", "mesh", "holes", "joins"});
   json.Require(chooses || json["size"].present(), "needs a \"size\"");
   Scope own = room_;
   Piece piece = {
       .name = name,
+      .kind = json["kind"].present() ? json["kind"].String() : "",
       .label = json["class"].present() ? json["class"].String() : "",
       .joins = json["joins"].BoolOr(false),
       .mesh_chance = static_cast<float>(json["mesh"].present() ? json["mesh"].Number(0, 1) : 0),

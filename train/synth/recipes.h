@@ -73,6 +73,7 @@ struct Choice {
 
 struct Piece {
   std::string name;
+  std::string kind;   // It is labelled with this instead of its class, if this is asked for.
   std::string label;  // Empty if it is just a part of whatever holds it.
   bool joins = false;
   float mesh_chance = 0;

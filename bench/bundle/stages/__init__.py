@@ -14,6 +14,7 @@ from bundle.report import SKIPPED
 class Options:
     device: str  # `cpu` makes it a rehearsal.
     scans: Path | None = None
+    output: Path = Path()  # The report's folder, which outlives the run.
 
     @property
     def rehearsal(self) -> bool:

@@ -140,7 +140,7 @@ function describe(object) {
   const way = (stand) => ({ REACHABILITY_REACHABLE: ` (${stand.pathLength.toFixed(1)} m away)`, REACHABILITY_UNREACHABLE: " (unreachable)" })[stand.reachability] ?? "";
   return {
     Name: nameOf(object),
-    Class: `${object.label}, score ${object.score.toFixed(2)}`,
+    Class: `${object.label}${object.kind ? ` (${object.kind})` : ""}, score ${object.score.toFixed(2)}`,
     Size: `${toVector(object.size).map((length) => length.toFixed(2)).join(" × ")} m`,
     Affords: object.affordances.map((name) => name.replace("AFFORDANCE_", "").toLowerCase()).join(", "),
     States: object.states.join(", "),

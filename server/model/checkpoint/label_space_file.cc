@@ -79,12 +79,13 @@ RoomVote ReadRoomVote(const JsonReader& json, const std::string& voter) {
 
 // Replaces the properties that `entry` states, and keeps the rest.
 void ApplyEntry(const JsonReader& entry, const std::string& name, ClassInfo& info) {
-  RejectOtherKeys(entry, {"parent", "affordances", "front", "open_below", "generic_shape",
-                          "door_swing_m", "usual_height", "room"});
+  RejectOtherKeys(entry, {"parent", "kind_of", "affordances", "front", "open_below",
+                          "generic_shape", "transient", "door_swing_m", "usual_height", "room"});
   if (const JsonReader json = entry["affordances"]; json.present()) ReadAffordances(json, info);
   if (const JsonReader json = entry["front"]; json.present()) info.front = ReadFront(json);
   info.open_below = entry["open_below"].BoolOr(info.open_below);
   info.generic_shape = entry["generic_shape"].BoolOr(info.generic_shape);
+  info.transient = entry["transient"].BoolOr(info.transient);
   if (const JsonReader json = entry["door_swing_m"]; json.present()) {
     info.door_swing_m = json.Number(0, 3);
   }
@@ -99,12 +100,18 @@ void ApplyEntry(const JsonReader& entry, const std::string& name, ClassInfo& inf
 std::optional<ClassInfo> Resolve(const Entries& entries, const std::string& name, int depth) {
   if (depth > kMaxAncestors) return std::nullopt;
   std::optional<JsonReader> parent;
+  bool is_kind = false;
   for (const JsonReader& entry : entries.at(name)) {
-    if (!entry["parent"].present()) continue;
-    if (entries.contains(entry["parent"].String())) {
-      parent = entry["parent"];
+    const bool says_kind = entry["kind_of"].present();
+    entry.Require(!says_kind || !entry["parent"].present(),
+                  "has both parent and kind_of; keep one");
+    const JsonReader named = entry[says_kind ? "kind_of" : "parent"];
+    if (!named.present()) continue;
+    if (entries.contains(named.String())) {
+      parent = named;
+      is_kind = says_kind;
     } else {
-      entry["parent"].Require(false, "names no class; add that class, or correct the name");
+      named.Require(false, "names no class; add that class, or correct the name");
     }
   }
   std::optional<ClassInfo> info = ClassInfo{.room = {.voter = name}};
@@ -114,6 +121,8 @@ std::optional<ClassInfo> Resolve(const Entries& entries, const std::string& name
                     absl::StrCat("makes a cycle, or a chain of over ", kMaxAncestors, " parents"));
     return std::nullopt;
   }
+  // A kind of a kind is reported as the same class.
+  if (!is_kind || info->kind_of.empty()) info->kind_of = is_kind ? parent->String() : "";
   for (const JsonReader& entry : entries.at(name)) ApplyEntry(entry, name, *info);
   return info;
 }

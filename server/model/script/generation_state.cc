@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/algorithm/container.h"
+#include "server/model/script/kinds.h"
 #include "server/model/script/loop_detection.h"
 
 namespace sope {
@@ -153,11 +154,14 @@ GeneratedScript GenerationState::Finish() const {
       continue;
     }
     ScriptEntity entity = EntityOf(i);
-    const bool filtered = line.kind == EntityKind::kBox && !categories.empty() &&
-                          !absl::c_linear_search(categories, entity.tag);
+    const bool filtered =
+        line.kind == EntityKind::kBox && !categories.empty() &&
+        !absl::c_linear_search(categories, entity.tag) &&
+        !absl::c_linear_search(categories, language_.labels().ClassOf(entity.tag));
     if (!filtered) entities.push_back(std::move(entity));
   }
   script.scene = MakeScene(entities);
+  for (Box& box : script.scene.boxes) SeparateKind(language_.labels(), box);
   return script;
 }
 

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "absl/log/check.h"
+#include "server/model/script/kinds.h"
 
 namespace sope {
 
 ScriptGenerator::ScriptGenerator(const ScriptLanguage& language, const Occupancy& occupancy,
                                  const GenerationOptions& options)
     : grammar_(language.grammar()),
+      class_groups_(language.class_groups()),
       replay_(options.replay),
       state_(language, occupancy, options.max_tokens, /*catch_loops=*/replay_.empty()),
       sampler_(options.sampling, language.repetition_penalty(), language.prompt()),
@@ -71,6 +73,11 @@ int ScriptGenerator::FindChild(int row, int32_t token) const {
 
 int ScriptGenerator::Choose(TokenSet choices, std::span<const float> logits) {
   const auto allowed = grammar_.token_table().subspan(choices.offset, choices.count);
+  if (grammar_.InClass(state_.cursor()) && !class_groups_.empty()) {
+    pooled_logits_.assign(logits.begin(), logits.end());
+    PoolKindLogits(grammar_, state_.cursor(), class_groups_, pooled_logits_);
+    logits = pooled_logits_;
+  }
   while (true) {
     const int choice = sampler_.Sample(logits, allowed, state_.tokens(), state_.bans());
     if (!replay_.empty()) {

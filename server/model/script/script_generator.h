@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "server/cloud/voxel_occupancy.h"
 #include "server/model/script/drafter.h"
@@ -56,6 +57,8 @@ class ScriptGenerator {
   int Choose(TokenSet choices, std::span<const float> logits);
 
   const Grammar& grammar_;
+  std::span<const int> class_groups_;
+  std::vector<float> pooled_logits_;
   std::span<const int32_t> replay_;
   GenerationState state_;
   Sampler sampler_;

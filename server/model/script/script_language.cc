@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/status_macros.h"
+#include "server/model/script/kinds.h"
 #include "server/model/script/prompt.h"
 
 namespace sope {
@@ -81,6 +82,8 @@ absl::StatusOr<std::unique_ptr<ScriptLanguage>> ScriptLanguage::Create(
   SOPE_ASSIGN_OR_RETURN(language->prompt_, language->tokenizer_.Encode(PromptText(task, prompted)));
   language->categories_ = asked.empty() ? config.categories : asked;
   language->classes_ = std::move(classes);
+  language->class_groups_ = GroupKinds(language->classes_, options.labels);
+  language->labels_ = options.labels;
   language->eos_token_ = config.eos_token;
   language->repetition_penalty_ = config.repetition_penalty;
   SOPE_RETURN_IF_ERROR(CheckTokens(*language, config));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/label_space.h"
 #include "server/model/checkpoint/checkpoint.h"
 #include "server/model/script/grammar.h"
 #include "server/model/script/tokenizer.h"
@@ -20,6 +21,7 @@ struct LanguageOptions {
   // The classes to write; empty leaves it to the checkpoint. The prompt names them if the
   // checkpoint was trained for that, and otherwise they filter the answer.
   std::vector<std::string> categories;
+  LabelSpace labels;  // Says which of the classes are only kinds of others.
 };
 
 // A checkpoint's prompt, tokenizer and grammar. Immutable, and so thread-safe.
@@ -47,6 +49,9 @@ class ScriptLanguage {
   // The classes that a box's Line::tag indexes. They are a superset of categories() if those only
   // filter the answer.
   [[nodiscard]] const std::vector<std::string>& classes() const { return classes_; }
+  // For each of classes(), the index of the first that is reported as the same class.
+  [[nodiscard]] std::span<const int> class_groups() const { return class_groups_; }
+  [[nodiscard]] const LabelSpace& labels() const { return labels_; }
   [[nodiscard]] float repetition_penalty() const { return repetition_penalty_; }
 
  private:
@@ -58,6 +63,8 @@ class ScriptLanguage {
   std::vector<int32_t> prompt_;
   std::vector<std::string> categories_;
   std::vector<std::string> classes_;
+  std::vector<int> class_groups_;
+  LabelSpace labels_;
   int32_t eos_token_ = 0;
   float repetition_penalty_ = 1;
 };

@@ -97,6 +97,7 @@ void Write(const OpeningNode& node, const std::vector<std::string>& side_ids, co
   out->set_name(node.name);
   for (const int side : node.sides) out->add_side_ids(side_ids[side]);
   out->set_wall_id(wall.id);
+  out->set_state(ToProto(node.opening.state));
   frame.Place(node.opening, wall.wall, out);
   for (const int room : node.rooms) out->add_room_ids(graph.rooms[room].id);
 }
@@ -116,6 +117,11 @@ void WriteRelations(const Graph& graph, const BoxFilter& filter, v1::Graph& out)
 }
 
 }  // namespace
+
+v1::Opening::State ToProto(DoorState state) {
+  if (state == DoorState::kUnknown) return v1::Opening::STATE_UNSPECIFIED;
+  return state == DoorState::kOpen ? v1::Opening::STATE_OPEN : v1::Opening::STATE_CLOSED;
+}
 
 void WriteGraphFields(const ObjectNode& object, const Graph& graph, const CallerFrame& frame,
                       v1::Object* out) {

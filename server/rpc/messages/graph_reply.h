@@ -17,6 +17,8 @@ inline bool IsShown(const ObjectNode& object, const BoxFilter& filter) {
   return object.added || filter.Keeps(object.box);
 }
 
+v1::Opening::State ToProto(DoorState state);
+
 // An object's id, and its fields from `name` on.
 void WriteGraphFields(const ObjectNode& object, const Graph& graph, const CallerFrame& frame,
                       v1::Object* out);

@@ -19,6 +19,7 @@ std::string Id(std::string_view kind, int index, const std::vector<std::string>&
 
 void Write(const Box& box, const CallerFrame& frame, v1::Object* out) {
   out->set_label(box.label);
+  out->set_kind(box.kind);
   out->set_score(box.score);
   frame.Place(box, out);
   for (const LabelScore& runner_up : box.runner_ups) {
@@ -47,6 +48,7 @@ void Write(std::string_view kind, const std::vector<Opening>& openings,
     out->set_id(Id(kind, i, ids));
     out->set_wall_id(Id("wall", opening.wall, wall_ids));
     out->set_score(opening.score);
+    out->set_state(ToProto(opening.state));
     frame.Place(opening, wall, out);
   }
 }

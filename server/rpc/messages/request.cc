@@ -150,7 +150,8 @@ absl::StatusOr<Settings> ReadOptions(const v1::Options& options) {
 }
 
 bool BoxFilter::Keeps(const Box& box) const {
-  return box.score >= min_score && (labels.empty() || absl::c_contains(labels, box.label));
+  return box.score >= min_score && (labels.empty() || absl::c_contains(labels, box.label) ||
+                                    (!box.kind.empty() && absl::c_contains(labels, box.kind)));
 }
 
 absl::StatusOr<BoxFilter> ReadFilter(const v1::ObjectFilter& filter, const ModelInfo& model) {
@@ -158,6 +159,7 @@ absl::StatusOr<BoxFilter> ReadFilter(const v1::ObjectFilter& filter, const Model
     return Invalid("min_score is %g: it must be between 0 and 1", filter.min_score());
   }
   for (const std::string& label : filter.labels()) {
+    if (label == kUnknownLabel && model.reports_every_object) continue;
     if (!model.categories.empty() && !absl::c_contains(model.categories, label)) {
       return Invalid("the model has no class '%.100s': it knows %s", label,
                      absl::StrJoin(model.categories, ", "));
