@@ -13,6 +13,7 @@ constexpr double kPaddingM = 0.1;  // Lets a thin box overlap itself after drift
 constexpr double kSameObject = 0.15;
 constexpr double kSamePlace = 0.4;
 constexpr double kSameBox = 0.75;
+constexpr double kSmallBoxM = 0.6;
 constexpr double kLikeSize = 1.5;
 constexpr double kClearedShare = 0.4;
 constexpr double kThinnedShare = 0.8;  // Carving also shows that its place was in view.
@@ -23,6 +24,12 @@ double Overlap(const Box& a, const Box& b) {
     return Box{.center = box.center, .yaw = box.yaw, .size = box.size.array() + kPaddingM};
   };
   return BoxIou(padded(a), padded(b));
+}
+
+// A few points more or fewer change a small box's overlap by much.
+bool IsSameBox(const Box& a, const Box& b) {
+  return Overlap(a, b) > kSameBox || ((a.center - b.center).norm() < kPaddingM &&
+                                      std::max(a.size.norm(), b.size.norm()) < kSmallBoxM);
 }
 
 // The comparison ignores which way each box is turned.
@@ -96,7 +103,7 @@ void UpdateTracks(std::vector<Box> detections,
     if (matching.box_of[t] >= 0) {
       // Rounding can move a second detection in the same points, as after a reconnection.
       const Box& box = detections[matching.box_of[t]];
-      keep_detected(track, !is_new && Overlap(track.box, box) > kSameBox ? track.box : box);
+      keep_detected(track, !is_new && IsSameBox(track.box, box) ? track.box : box);
       continue;
     }
     if (is_cleared(t)) continue;

@@ -62,7 +62,8 @@ def bundle(tmp_path, programs, monkeypatch):
 
 
 def test_the_limits_sum_to_under_eight_minutes_and_the_peers_come_last():
-    assert sum(stage.limit_s for stage in runner.STAGES) <= 8 * 60 - 15  # Unpacking takes some.
+    by_default = runner.parse_arguments([], Path()).stages
+    assert sum(stage.limit_s for stage in by_default) <= 8 * 60 - 15  # Unpacking takes some.
     asked = runner.parse_arguments(["peers", "5", "--rehearse", "4"], Path()).stages
     assert [stage.name for stage in asked] == ["timings", "sweep", "training", "peers"]
 
@@ -124,7 +125,7 @@ def test_a_damaged_part_another_pytorch_and_an_unknown_stage_are_named(bundle):
     bundle.pack()
     os.truncate(bundle.folder / "check.tar.xz", 100)
     assert "check.tar.xz is damaged" in bundle.run("1")[0]
-    assert "there is no stage '6'" in bundle.run("6")[0]
+    assert "there is no stage '7'" in bundle.run("7")[0]
     bundle.install_torch("2.11.0+cu128")
     assert "has PyTorch 2.11.0+cu128, and the bundle needs 2.11.0+cu130" in bundle.run("1")[0]
 

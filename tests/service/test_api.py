@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -187,7 +188,10 @@ def test_moving_a_cloud_moves_its_answer_the_same_way(api, stub, room, answer, s
         assert min(gap_m(before, o) for o in reply.objects if o.label == before.label) < 0.2
     for before in answer.layout.walls:
         assert min(gap_m(before, wall) for wall in reply.layout.walls) < 0.2
-    assert len(reply.objects) == len(answer.objects)
+    labels = [Counter(found.label for found in each.objects) for each in (reply, answer)]
+    # A cluster at the least number of points may come or go.
+    assert abs(labels[0].pop("unknown") - labels[1].pop("unknown")) <= 1
+    assert labels[0] == labels[1]
 
 
 @pytest.mark.usefixtures("answer")

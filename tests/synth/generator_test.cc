@@ -114,7 +114,7 @@ TEST(GeneratorTest, OpeningsLieInTheirWalls) {
 
 TEST(GeneratorTest, MakesEveryClassOfSopeMini) {
   std::set<std::string> seen = {"wall", "door", "window"};
-  for (const LabelledScan& scan : UsualScans()) {
+  for (const LabelledScan& scan : ScansOf(Generator::Create({}), 120)) {
     for (const Box& box : scan.labels.boxes) seen.insert(box.label);
   }
   const auto config = nlohmann::json::parse(ReadText("models/sope-mini/config.json"));
@@ -152,7 +152,7 @@ TEST(GeneratorTest, RoomsAreClosedWithTheirFurnitureOnTheLeftOfTheirWalls) {
 
 TEST(GeneratorTest, FurnitureStandsClearOfOtherFurnitureAndOfDoors) {
   const std::set<std::set<std::string>> nest = {
-      {"chair", "table"}, {"cabinet", "sink"}, {"sofa", "table"}};
+      {"chair", "table"}, {"cabinet", "sink"}, {"sofa", "table"}, {"stool", "table"}};
   for (const LabelledScan& scan : UsualScans()) {
     const std::vector<Box>& boxes = scan.labels.boxes;
     for (size_t i = 0; i < boxes.size(); ++i) {

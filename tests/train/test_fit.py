@@ -24,7 +24,7 @@ def served_scores(model, scans, found):
 def test_a_tiny_model_learns_a_few_scenes_and_the_server_finds_them(scans, tmp_path):
     out = tmp_path / "a model"
     run(
-        *tiny_fit(out, scans, "--steps", 280, "--batch", 2, "--learning-rate", 0.01, "--no-augment")
+        *tiny_fit(out, scans, "--steps", 400, "--batch", 2, "--learning-rate", 0.01, "--no-augment")
     )
     scores = served_scores(out, scans, tmp_path / "found")
     assert scores["objects pooled"]["labelled"] >= 6
