@@ -57,8 +57,8 @@ Eigen::Affine3d Level(Tile& tile, bool may_have_drifted) {
 
 class TiledInference {
  public:
-  TiledInference(const TiledInferenceOptions& options, Detector& detector)
-      : options_(options), detector_(detector) {}
+  TiledInference(TiledInferenceOptions options, Detector& detector)
+      : options_(std::move(options)), detector_(detector) {}
 
   // Returns the halves of the tiles that overflowed, if `may_split`, for another round.
   absl::StatusOr<std::vector<Tile>> Detect(std::vector<Tile> tiles, bool may_split) {

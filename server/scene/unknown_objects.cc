@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <limits>
 #include <numbers>
 #include <optional>
 #include <span>
@@ -20,6 +19,7 @@
 namespace sope {
 namespace {
 
+using Eigen::Vector3d;
 using Eigen::Vector3f;
 
 constexpr float kFloorSearchM = 0.15F;  // Drift bends a floor by this much.
@@ -79,26 +79,61 @@ void MarkWall(const PointGrid& grid, const Wall& wall, std::vector<bool>& explai
                    [&](int i, const Eigen::Vector2d& /*local*/) { explained[i] = true; });
 }
 
-// The upright box of the least footprint.
-Box Enclose(std::span<const Vector3f> points, float spacing) {
+Box BoundingBox(std::span<const Vector3f> points, double yaw, float spacing) {
+  const Eigen::Matrix3f turn(Eigen::AngleAxisf(static_cast<float>(yaw), Vector3f::UnitZ()));
+  Eigen::AlignedBox3f bounds;
+  for (const Vector3f& point : points) bounds.extend(turn.transpose() * point);
+  return {.label = std::string(kUnknownLabel),
+          .center = (turn * bounds.center()).cast<double>(),
+          .yaw = yaw,
+          .size = (bounds.sizes().array() + (spacing / 2)).cast<double>()};
+}
+
+const Wall* NearestTo(const Vector3d& place, std::span<const Wall> walls) {
+  const auto nearest = std::ranges::min_element(
+      walls, {}, [&](const Wall& wall) { return Segment2d(wall).DistanceTo(place.head<2>()); });
+  return nearest == walls.end() ? nullptr : &*nearest;
+}
+
+// Whether a wall passes through the box, more than `margin` inside its sides.
+bool IsCrossed(const Box& box, std::span<const Wall> walls, double margin) {
+  const std::array<Eigen::Vector2d, 4> corners = Footprint(
+      {.center = box.center, .yaw = box.yaw, .size = (box.size.array() - (2 * margin)).max(0)});
+  return std::ranges::any_of(walls, [&](const Wall& wall) {
+    return Segment2d(wall).Crosses({corners[0], corners[2]}) ||
+           Segment2d(wall).Crosses({corners[1], corners[3]});
+  });
+}
+
+// The upright box that is square with the nearest wall, unless a turned one is clearly smaller and
+// crosses no wall. The two visible sides of a thing fit a diagonal box just as well as its own.
+Box Enclose(std::span<const Vector3f> points, std::span<const Wall> walls, float spacing) {
   constexpr int kAngles = 18;
-  Box best;
-  double least = std::numeric_limits<double>::infinity();
-  for (int i = 0; i < kAngles; ++i) {
-    const Eigen::AngleAxisf turn(static_cast<float>(i * std::numbers::pi / 2 / kAngles),
-                                 Vector3f::UnitZ());
-    const Eigen::Matrix3f local_from_world = turn.inverse().matrix();
-    Eigen::AlignedBox3f bounds;
-    for (const Vector3f& point : points) bounds.extend(local_from_world * point);
-    const Vector3f size = bounds.sizes().array() + (spacing / 2);
-    if (size.x() * size.y() >= least) continue;
-    least = size.x() * size.y();
-    best = {.label = std::string(kUnknownLabel),
-            .center = (turn * bounds.center()).cast<double>(),
-            .yaw = turn.angle(),
-            .size = size.cast<double>()};
+  constexpr double kClearlySmaller = 0.85;
+  const Wall* wall = NearestTo(points.front().cast<double>(), walls);
+  const Eigen::Vector2d along =
+      wall != nullptr ? Segment2d(*wall).direction : Eigen::Vector2d::UnitX();
+  Box best = BoundingBox(points, std::atan2(along.y(), along.x()), spacing);
+  const double square = best.yaw;
+  double least = kClearlySmaller * best.size.prod();
+  for (int i = 1; i < kAngles; ++i) {
+    Box box = BoundingBox(points, square + (i * std::numbers::pi / 2 / kAngles), spacing);
+    if (box.size.prod() >= least || IsCrossed(box, walls, 0)) continue;
+    least = box.size.prod();
+    best = std::move(box);
   }
   return best;
+}
+
+bool HasFloorAround(const PointGrid& grid, const Box& box) {
+  constexpr float kAroundM = 0.4F;
+  Box foot = {.center = box.center, .yaw = box.yaw, .size = box.size};
+  foot.center.z() = foot.size.z() = 0;
+  int count = 0;
+  grid.ForEachNear(foot, kAroundM, [&](int /*index*/, const Vector3f& local, float outside) {
+    if (outside > kAroundM / 2 && std::abs(local.z()) < kFloorNoiseM) ++count;
+  });
+  return static_cast<float>(count) >= kLeastPoints;
 }
 
 double Top(const Box& box) { return box.center.z() + (box.size.z() / 2); }
@@ -123,14 +158,16 @@ std::optional<double> SupportHeight(const Box& box, std::span<const Box> furnitu
   return height;
 }
 
-// Whether it is a piece of the building: something that carries on overhead, a door's leaf, a
-// bulge of a wall, or what lies behind one.
-bool IsStructure(std::span<const Vector3f> points, const Box& box, const FlatScene& scene) {
+// Whether it is a piece of the building: something that carries on overhead or through a wall, a
+// door's leaf, a bulge of a wall, or what lies behind one.
+bool IsStructure(const PointGrid& grid, std::span<const Vector3f> points, const Box& box,
+                 const FlatScene& scene) {
   constexpr double kLongestM = 3;
   constexpr double kLeafM = 0.6;  // From a doorway to the middle of its open leaf.
   constexpr double kBulgeM = 0.17;
   const bool rises_overhead = Top(box) > kOverheadM - 0.1 && box.size.z() > kOverheadM / 2;
   if (rises_overhead || box.size.head<2>().maxCoeff() > kLongestM) return true;
+  if (IsCrossed(box, scene.walls, kBulgeM)) return true;
   const auto distance = [&](const Wall& wall) {
     return Segment2d(wall).DistanceTo(box.center.head<2>());
   };
@@ -139,13 +176,16 @@ bool IsStructure(std::span<const Vector3f> points, const Box& box, const FlatSce
   };
   if (std::ranges::any_of(scene.doors, is_its_leaf)) return true;
 
-  const auto nearest = std::ranges::min_element(scene.walls, {}, distance);
-  if (nearest == scene.walls.end() || distance(*nearest) > kWallDepthM) return false;
+  const Wall* nearest = NearestTo(box.center, scene.walls);
+  if (nearest == nullptr) return false;
   const Segment2d wall(*nearest);
+  const bool is_behind = wall.ToLocal(box.center).y() < 0;
+  // With floor around it, it is in a room whose own walls were not found.
+  if (distance(*nearest) > kWallDepthM) return is_behind && !HasFloorAround(grid, box);
   const auto depth = [&](const Vector3f& point) {
     return wall.DistanceTo(point.head<2>().cast<double>());
   };
-  return wall.ToLocal(box.center).y() < 0 || Quantile(points, 0.8, depth) < kBulgeM;
+  return is_behind || Quantile(points, 0.8, depth) < kBulgeM;
 }
 
 // Whether it is the fringe of a detected object, whose box was a little too small.
@@ -174,10 +214,10 @@ std::vector<Box> FindUnknownObjects(const PointGrid& grid, const FlatScene& scen
        ExtractClusters(rest, std::max(kLinkSpacings * spacing, kLeastLinkM))) {
     const auto count = static_cast<float>(cluster.size());
     if (count < kLeastPoints) continue;
-    Box box = Enclose(cluster, spacing);
+    Box box = Enclose(cluster, scene.walls, spacing);
     const std::optional<double> support = SupportHeight(box, scene.boxes, labels);
     const auto is_surrounded = [&](const Box& other) { return Surrounds(box, other); };
-    if (!support || IsStructure(cluster, box, scene) ||
+    if (!support || IsStructure(grid, cluster, box, scene) ||
         std::ranges::any_of(scene.boxes, is_surrounded)) {
       continue;
     }

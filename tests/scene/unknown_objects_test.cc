@@ -65,6 +65,14 @@ TEST_P(UnknownObjects, AChairAtATableKeepsItsBackrestAndLeavesTheMug) {
   EXPECT_NEAR(refined_.boxes.at(1).size.z(), 0.86, 0.02);
 }
 
+TEST_P(UnknownObjects, AThingThatShowsTwoSidesGetsNoDiagonalBox) {
+  scanner_.Add(Wall{{0.15, 3.2, 0}, {0.9, 3.2, 0}, 1});
+  scanner_.Add(Wall{{0.9, 3.2, 0}, {0.9, 3.85, 0}, 1});
+  const std::vector<Box> unknown = Find();
+  ASSERT_THAT(unknown, SizeIs(1));
+  EXPECT_GT(BoxIou(unknown[0], {.center = {0.525, 3.525, 0.5}, .size = {0.75, 0.65, 1}}), 0.85);
+}
+
 TEST_P(UnknownObjects, TheBuildingAndWhatFloatsGetNoBox) {
   scanner_.Floor(0, 0, 4, 4, 2.5);
   scanner_.Add(Box{.center = {1, 3, 1.7}, .size = {0.3, 0.3, 0.3}});     // A hanging lamp.
@@ -72,6 +80,7 @@ TEST_P(UnknownObjects, TheBuildingAndWhatFloatsGetNoBox) {
   scanner_.Add(Box{.center = {0.05, 2, 0.5}, .size = {0.1, 1, 1}});      // Panelling.
   scanner_.Add(Box{.center = {4.3, 2, 0.25}, .size = {0.2, 0.4, 0.5}});  // Outside.
   scanner_.Add(Box{.center = {1, 1, 0.01}, .size = {1, 1, 0.02}});       // A rug.
+  scanner_.Add(Box{.center = {7, 2, 0.5}, .size = {1, 1, 1}});           // Across the street.
   scanner_.RemoveInside({Eigen::Vector3f(2, -0.1, 0.02), Eigen::Vector3f(2.9, 0.1, 2)});
   scanner_.Add(Wall{{2, 0, 0}, {2, 0.9, 0}, 2});  // An open leaf.
   guess_.doors = {{{{2, 0, 0}, {2.9, 0, 0}, 2}}};
