@@ -125,7 +125,22 @@ Scene AttachOpenings(FlatScene detached) {
   return scene;
 }
 
-void MoveOpeningsIntoWalls(FlatScene& detached) {
+void MoveOpeningsIntoWalls(FlatScene& detached, double moved_m) {
+  const auto follow_wall = [&](Wall& opening) {
+    const Eigen::Vector2d middle = Segment2d(opening).midpoint();
+    Eigen::Vector2d shift = Eigen::Vector2d::Zero();
+    double least = moved_m;
+    for (const Wall& wall : detached.walls) {
+      const Segment2d line(wall);
+      if (!HaveSameDirection(wall, opening) || line.DistanceTo(middle) >= least) continue;
+      least = line.DistanceTo(middle);
+      shift = line.At(line.Project(middle)) - middle;
+    }
+    opening.start.head<2>() += shift;
+    opening.end.head<2>() += shift;
+  };
+  std::ranges::for_each(detached.doors, follow_wall);
+  std::ranges::for_each(detached.windows, follow_wall);
   detached = DetachOpenings(AttachOpenings(std::move(detached)));
 }
 

@@ -27,8 +27,9 @@ FlatScene DetachOpenings(const Scene& scene);
 // Attaches each opening to the wall that it lies in, and drops it if there is none.
 Scene AttachOpenings(FlatScene detached);
 
-// Moves each opening into the wall that it lies in, and drops it if there is none.
-void MoveOpeningsIntoWalls(FlatScene& detached);
+// Moves each opening into its wall, which may have moved by up to `moved_m`, and drops it if there
+// is none.
+void MoveOpeningsIntoWalls(FlatScene& detached, double moved_m);
 
 // Transforms every entity. Any that `to_from` tilts is made upright again.
 FlatScene Transformed(FlatScene detached, const Eigen::Affine3d& to_from);

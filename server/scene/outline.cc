@@ -17,7 +17,8 @@ namespace {
 constexpr double kCornerM = 0.3;  // Ends this near to each other belong to one corner.
 constexpr double kMinCornerSine = 0.3;
 constexpr double kCoplanarM = 0.1;
-constexpr double kDoubledM = 0.7;  // No room is narrower.
+constexpr double kDoubledM = 0.7;     // No room is narrower.
+constexpr double kMaxOvershootM = 1;  // Walls that go further really cross, between four rooms.
 constexpr double kTouchM = 0.01;
 
 // Wall i's start is end 2i, and its end is end 2i + 1.
@@ -131,6 +132,7 @@ void TrimCrossingWalls(std::vector<Wall>& walls) {
       const double past_first = Overhang(walls[b], first);
       // The two faces of a thin partition may cross by the error of their fit.
       if (std::min(past_first, past_second) < kTouchM || first.IsParallelTo(second, 10)) continue;
+      if (std::min(past_first, past_second) > kMaxOvershootM) continue;
       past_second < past_first ? Trim(walls[a], second) : Trim(walls[b], first);
     }
   }

@@ -15,7 +15,7 @@ void RemoveDoubledWalls(std::vector<Wall>& walls);
 // either. Beyond 0.3 m, only walls that run head to tail are joined.
 void CloseCorners(std::vector<Wall>& walls, double reach_m = 0.3);
 
-// Where two walls cross, the one that overshoots less is cut back to the other.
+// Where two walls cross, the one that overshoots less is cut back to the other, by at most 1 m.
 void TrimCrossingWalls(std::vector<Wall>& walls);
 
 }  // namespace sope

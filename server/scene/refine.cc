@@ -17,20 +17,20 @@
 namespace sope {
 namespace {
 
-constexpr double kCornerReachM = 1;  // Snapping may have moved a wall nearly this far.
+constexpr double kMovedM = 1;  // Snapping may have moved a wall nearly this far.
 
 void RefineLayout(const PointGrid& grid, FlatScene& scene) {
   const PointGrid structure = StructurePoints(grid, scene.boxes);
   SnapWalls(structure, scene.walls);
   FitWalls(grid, scene.walls);
   RemoveDoubledWalls(scene.walls);
-  CloseCorners(scene.walls, kCornerReachM);
+  CloseCorners(scene.walls, kMovedM);
   TraceWalls(structure, scene.walls);
   RemoveDoubledWalls(scene.walls);
-  CloseCorners(scene.walls, kCornerReachM);
-  MoveOpeningsIntoWalls(scene);
+  CloseCorners(scene.walls, kMovedM);
+  MoveOpeningsIntoWalls(scene, kMovedM);
   NonMaxSuppression(scene);
-  FitDoors(grid, scene.walls, scene.doors);
+  FitDoors(grid, scene.doors);
 }
 
 }  // namespace

@@ -24,8 +24,7 @@ using Eigen::Vector3f;
 
 constexpr float kFloorSearchM = 0.15F;  // Drift bends a floor by this much.
 constexpr float kFloorNoiseM = 0.05F;
-constexpr double kWallDepthM = 0.45;  // Behind a wall's face lie its reveals and its far face.
-constexpr double kOverheadM = 2.3;    // Ceilings, beams and ducts would link everything.
+constexpr double kOverheadM = 2.3;  // Ceilings, beams and ducts would link everything.
 constexpr float kLinkSpacings = 2.2F;
 constexpr float kLeastLinkM = 0.05F;
 constexpr float kLeastPoints = 15;
@@ -125,13 +124,15 @@ Box Enclose(std::span<const Vector3f> points, std::span<const Wall> walls, float
   return best;
 }
 
-bool HasFloorAround(const PointGrid& grid, const Box& box) {
+// Only floor that is on its own side of `wall`, the right, counts.
+bool HasFloorAround(const PointGrid& grid, const Box& box, const Segment2d& wall) {
   constexpr float kAroundM = 0.4F;
   Box foot = {.center = box.center, .yaw = box.yaw, .size = box.size};
   foot.center.z() = foot.size.z() = 0;
   int count = 0;
-  grid.ForEachNear(foot, kAroundM, [&](int /*index*/, const Vector3f& local, float outside) {
-    if (outside > kAroundM / 2 && std::abs(local.z()) < kFloorNoiseM) ++count;
+  grid.ForEachNear(foot, kAroundM, [&](int i, const Vector3f& local, float outside) {
+    const bool is_floor = outside > kAroundM / 2 && std::abs(local.z()) < kFloorNoiseM;
+    if (is_floor && wall.ToLocal(grid.points()[i].cast<double>()).y() < -kFloorNoiseM) ++count;
   });
   return static_cast<float>(count) >= kLeastPoints;
 }
@@ -179,13 +180,12 @@ bool IsStructure(const PointGrid& grid, std::span<const Vector3f> points, const 
   const Wall* nearest = NearestTo(box.center, scene.walls);
   if (nearest == nullptr) return false;
   const Segment2d wall(*nearest);
-  const bool is_behind = wall.ToLocal(box.center).y() < 0;
-  // With floor around it, it is in a room whose own walls were not found.
-  if (distance(*nearest) > kWallDepthM) return is_behind && !HasFloorAround(grid, box);
+  // With floor around it, it is in the next room, or the wall was written the other way round.
+  if (wall.ToLocal(box.center).y() < 0 && !HasFloorAround(grid, box, wall)) return true;
   const auto depth = [&](const Vector3f& point) {
     return wall.DistanceTo(point.head<2>().cast<double>());
   };
-  return is_behind || Quantile(points, 0.8, depth) < kBulgeM;
+  return Quantile(points, 0.8, depth) < kBulgeM;
 }
 
 // Whether it is the fringe of a detected object, whose box was a little too small.

@@ -111,12 +111,14 @@ void UpdateTracks(std::vector<Box> detections,
         detections, [&](const Box& box) { return Overlap(track.box, box) > kSamePlace; });
     const bool was_seen = occupancy[t].seen.frame > track.seen.frame ||
                           occupancy[t].cells < kThinnedShare * track.cells;
-    if (is_new && (was_seen || overlapping != detections.end())) ++track.misses;
+    // An object that the model misses comes back as an unknown one, which is no rival class.
+    const bool has_rival = overlapping != detections.end() && overlapping->label != kUnknownLabel;
+    if (is_new && (was_seen || has_rival)) ++track.misses;
     if (track.misses >= track.hits) continue;
     if (overlapping != detections.end()) {
       // The model wavers between similar classes, so a new class must be detected twice.
       int& claim = matching.track_of[overlapping - detections.begin()];
-      if (claim >= 0 || track.misses > 1) continue;
+      if (claim >= 0 || (has_rival && track.misses > 1)) continue;
       claim = t;
     }
     track.seen = occupancy[t].seen;

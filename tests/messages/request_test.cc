@@ -140,6 +140,12 @@ TEST(ReadFilterTest, TakesAClassOrAKindAndUnknownIfThatIsReported) {
   EXPECT_TRUE(BoxFilter{{"table"}}.Keeps(desk));
   EXPECT_TRUE(BoxFilter{{"desk"}}.Keeps(desk));
   EXPECT_FALSE(BoxFilter{{"desk"}}.Keeps({.label = "table"}));
+  const LabelSpace labels({{"desk", {.kind_of = "table"}}}, {});
+  for (const char* served : {"desk", "table"}) {
+    EXPECT_THAT(ReadFilter(Parse<v1::ObjectFilter>("labels: ['desk', 'table']"),
+                           {.categories = {served}, .labels = labels}),
+                IsOk());
+  }
   const auto filter = Parse<v1::ObjectFilter>("labels: 'unknown'");
   EXPECT_THAT(ReadFilter(filter, {.categories = {"bed"}, .reports_every_object = true}), IsOk());
   EXPECT_THAT(ReadFilter(filter, {.categories = {"bed"}}), IsInvalid("no class 'unknown'"));

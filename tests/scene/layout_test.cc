@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/geometry.h"
 #include "server/scene/outline.h"
 #include "server/scene/refine.h"
 #include "tests/scene/shapes.h"
@@ -65,9 +64,11 @@ TEST_P(LayoutTest, AWallMovesFromABeamToThePlaneBehindIt) {
 
 TEST_P(LayoutTest, AWallMovesFromTheFrontsOfFurniture) {
   scanner_.RemoveInside({Vector3f(4.9, 0, 0), Vector3f(5.1, 4, 1.7)});
-  scanner_.Add(Wall{{4.5, 0, 0}, {4.5, 4, 0}, 1.7});
-  guess_.walls = WallsAround(0, 0, 4.5, 4);
+  scanner_.Add(Wall{{4.4, 0, 0}, {4.4, 4, 0}, 1.7});
+  guess_.walls = WallsAround(0, 0, 4.4, 4);
+  guess_.windows = {{{4.4, 2, 1.8}, {4.4, 3, 1.8}, 0.5}};
   ExpectTheRoomsWalls();
+  EXPECT_NEAR(Refined().windows.at(0).start.x(), 5, 0.02);
 }
 
 TEST_P(LayoutTest, AWallStaysBeforeAWideWindowAndTheNextRoomsFace) {
@@ -98,15 +99,19 @@ TEST_P(LayoutTest, ADoorNeedsMoreThanPlainWall) {
   EXPECT_THAT(Refined().doors, ElementsAre(Field(&FlatDoor::state, DoorState::kClosed)));
 }
 
-TEST_P(LayoutTest, AGapIsADoorOnlyIfTheFloorRunsThroughIt) {
+TEST_P(LayoutTest, AGapThatMayBeGlassBecomesNoDoor) {
   CutDoorway();
-  scanner_.Floor(5.12, 0, 7, 4);
+  scanner_.Floor(5, 0, 7, 4);
   EXPECT_THAT(Refined().doors, IsEmpty());
-  scanner_.Floor(5, 1, 5.12, 1.9);
-  scanner_.Floor(4.5, 1, 5.5, 1.9);
-  const std::vector<FlatDoor> doors = Refined().doors;
-  ASSERT_THAT(doors, ElementsAre(Field(&FlatDoor::state, DoorState::kOpen)));
-  EXPECT_GT(PanelIou(PanelOf(doors[0]).value(), PanelOf(DoorAt(5)).value()), 0.7);
+}
+
+TEST(Layout, ADoorInASparseWallStaysWithNoState) {
+  Scanner scanner(1, 30);
+  scanner.Room(0, 0, 5, 4);
+  const FlatScene guess = {.walls = WallsAround(0, 0, 5, 4),
+                           .doors = {{{{5, 1, 0}, {5, 1.9, 0}, 2}}}};
+  EXPECT_THAT(Refine(guess, ViewOf(scanner.cloud())).doors,
+              ElementsAre(Field(&FlatDoor::state, DoorState::kUnknown)));
 }
 
 TEST(Outline, KeepsTwoWallsThatFaceOneWayOnlyIfAThirdPartsThem) {
@@ -120,12 +125,15 @@ TEST(Outline, KeepsTwoWallsThatFaceOneWayOnlyIfAThirdPartsThem) {
 }
 
 TEST(Outline, CutsBackAWallThatOvershootsAnotherOfItsStorey) {
-  std::vector<Wall> walls = {
-      {{0, 0, 0}, {4, 0, 0}, 2.5}, {{2, 3, 0}, {2, -1, 0}, 2.5}, {{3, 3, 3}, {3, -1, 3}, 2.5}};
+  std::vector<Wall> walls = {{{0, 0, 0}, {4, 0, 0}, 2.5},
+                             {{2, 3, 0}, {2, -0.5, 0}, 2.5},
+                             {{3, 3, 3}, {3, -0.5, 3}, 2.5},
+                             {{1.5, 3, 0}, {1.5, -3, 0}, 2.5}};
   TrimCrossingWalls(walls);
   EXPECT_EQ(walls[0].end, Eigen::Vector3d(4, 0, 0));
-  EXPECT_EQ(walls[1].end, Eigen::Vector3d(2, 0, 0));
-  EXPECT_EQ(walls[2].end, Eigen::Vector3d(3, -1, 3));
+  EXPECT_LT((walls[1].end - Eigen::Vector3d(2, 0, 0)).norm(), 1e-9);
+  EXPECT_EQ(walls[2].end, Eigen::Vector3d(3, -0.5, 3));
+  EXPECT_EQ(walls[3].end, Eigen::Vector3d(1.5, -3, 0));
 }
 
 }  // namespace

@@ -252,6 +252,18 @@ TEST_F(LiveSceneTest, APersonGoesAtTheFirstMissOrOnceLongOutOfView) {
   EXPECT_THAT(Read(scene, {person}).objects, IsEmpty());
 }
 
+TEST_F(LiveSceneTest, AnObjectOutOfViewDoesNotTurnIntoAnUnknownOne) {
+  Chunk({table});
+  Read(scene, {table});
+  Box leftover = table;
+  leftover.label = kUnknownLabel;
+  for (int stamp = 2; stamp < 6; ++stamp) {
+    const Cloud elsewhere = {{Eigen::Vector3f(9, 9, 0)}};
+    scene.Fuse(PointsFrame{ViewOf(elsewhere)}, stamp);
+    EXPECT_THAT(Read(scene, {leftover}).objects, ElementsAre("bbox_0 table_0"));
+  }
+}
+
 TEST_F(LiveSceneTest, ASnapshotKeepsAnObjectsKind) {
   Box armchair = chair;
   armchair.kind = "armchair";

@@ -39,8 +39,10 @@ absl::StatusOr<Tensor> DistilledTargets(std::span<const ScriptEntity> lines,
                                         std::span<const std::string> teacher_classes,
                                         const ScriptTokenizer& tokenizer) {
   const auto is_known = [&](const ScriptEntity& line) {
-    return line.kind != EntityKind::kBox ||
-           absl::c_linear_search(teacher_classes, tokenizer.labels().ClassOf(line.tag));
+    // A kind can count as its class only if each of them is one token.
+    return line.kind != EntityKind::kBox || absl::c_linear_search(teacher_classes, line.tag) ||
+           (!tokenizer.numbers().empty() &&
+            absl::c_linear_search(teacher_classes, tokenizer.labels().ClassOf(line.tag)));
   };
   const std::span known(lines.begin(), std::ranges::find_if_not(lines, is_known));
   SOPE_ASSIGN_OR_RETURN(const TokenizedScript whole, tokenizer.Encode(lines, nullptr));

@@ -113,8 +113,9 @@ absl::StatusOr<History> FitOrThrow(const FitOptions& requested, const std::atomi
   SOPE_ASSIGN_OR_RETURN(Dataset data, OpenData(options));
   // Check the flags before creating a folder or spending minutes on pseudo-labels. The spec is made
   // again afterwards, because those may add classes.
-  const fs::path labels_file =
-      options.labels.empty() ? source.folder() / kLabelsFile : options.labels;
+  fs::path labels_file = options.labels.empty() ? source.folder() / kLabelsFile : options.labels;
+  if (fs::exists(options.out / kLabelsFile))
+    labels_file = options.out / kLabelsFile;  // It resumes.
   SOPE_ASSIGN_OR_RETURN(const LabelSpace labels, LoadOptionalLabelSpace(labels_file));
   SOPE_RETURN_IF_ERROR(MakeRunSpec(source, data, labels, recipe).status());
   if (options.distributed.processes > 1) {

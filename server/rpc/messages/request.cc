@@ -160,7 +160,11 @@ absl::StatusOr<BoxFilter> ReadFilter(const v1::ObjectFilter& filter, const Model
   }
   for (const std::string& label : filter.labels()) {
     if (label == kUnknownLabel && model.reports_every_object) continue;
-    if (!model.categories.empty() && !absl::c_contains(model.categories, label)) {
+    const auto covers = [&](const std::string& name) {
+      return name == label || name == model.labels.ClassOf(label) ||
+             model.labels.ClassOf(name) == label;
+    };
+    if (!model.categories.empty() && absl::c_none_of(model.categories, covers)) {
       return Invalid("the model has no class '%.100s': it knows %s", label,
                      absl::StrJoin(model.categories, ", "));
     }
